@@ -1,0 +1,56 @@
+//! The read-only view of a repository that a render works from.
+
+use std::sync::Arc;
+
+use crate::TreeError;
+
+/// Files at one commit, or in one folder.
+///
+/// Paths are relative to the root and use `/`. They may hold `.` and `..`, and pass through symbolic links;
+/// one that leaves the root by either means is an error. `Ok(None)` means that nothing of the kind asked for
+/// is there, and is never used for a failure.
+pub trait Tree: Send + Sync {
+    /// A file's bytes.
+    fn read(&self, path: &str) -> Result<Option<File>, TreeError>;
+
+    /// The `id` that [`Tree::read`] would give, without reading the bytes where that can be avoided.
+    fn content_id(&self, path: &str) -> Result<Option<ContentId>, TreeError>;
+
+    /// A folder's entries, sorted by the bytes of their names. Links are listed, not followed.
+    fn list(&self, path: &str) -> Result<Option<Vec<Entry>>, TreeError>;
+
+    /// What a path leads to once all links are followed.
+    fn stat(&self, path: &str) -> Result<Option<Stat>, TreeError>;
+}
+
+pub type SharedTree = Arc<dyn Tree>;
+
+/// Equal ids mean equal bytes. The same bytes may have different ids in git and in a folder.
+pub type ContentId = blake3::Hash;
+
+#[derive(Debug)]
+pub struct File {
+    pub bytes: Vec<u8>,
+    pub id: ContentId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+pub enum Kind {
+    File,
+    Directory,
+    Symlink,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+pub struct Entry {
+    pub name: String,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+pub struct Stat {
+    /// Never [`Kind::Symlink`].
+    pub kind: Kind,
+    /// The same place with no links, `.` or `..` in its path; empty for the root.
+    pub real_path: String,
+}
