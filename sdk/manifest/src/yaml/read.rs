@@ -1,0 +1,208 @@
+//! Builds nodes from the parser's events, reading YAML as kubectl does.
+
+use std::collections::{HashMap, HashSet};
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use compact_str::ToCompactString;
+use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, StrInput, Tag};
+
+use crate::{Diagnostic, Entry, MAX_DEPTH, Map, Node, Origin, Resolved, Scalar, Text, Value};
+
+/// How much anchors and aliases may copy in one file, in nodes; 32 bytes of text count as one.
+const MAX_COPIED: usize = 2_000_000;
+
+/// A file's bytes as text, without its byte-order mark.
+pub fn decode<'a>(file: &str, bytes: &'a [u8]) -> Result<&'a str, Diagnostic> {
+    str::from_utf8(bytes).map(|text| text.trim_start_matches('\u{feff}')).map_err(|fault| {
+        let line = bytes[..fault.valid_up_to()].split(|&byte| byte == b'\n').count();
+        Origin::file(file).at_line(line as u32).error("the file is not UTF-8; save it again as UTF-8")
+    })
+}
+
+/// Reads every document of a YAML or JSON file, leaving out the empty ones.
+///
+/// A key that appears twice is refused: it usually means a missing `---`, which would lose an object.
+pub fn parse(file: &str, text: &str) -> Result<Vec<Node>, Diagnostic> {
+    let options = granit_parser::options! { block_scalar_indent_at_least_one: true };
+    let mut reader = Reader {
+        parser: Parser::new_from_str_with_options(text, options),
+        file: Origin::file(file),
+        anchors: HashMap::new(),
+        copied: 0,
+    };
+    let mut documents = Vec::new();
+    loop {
+        match reader.next()? {
+            (Event::StreamEnd { .. }, _) => return Ok(documents),
+            (event, line) if event.is_node() => {
+                documents.extend(Some(reader.node(event, line, 0)?).filter(|document| !document.is_null()));
+            }
+            _ => {}
+        }
+    }
+}
+
+struct Reader<'a> {
+    parser: Parser<'a, StrInput<'a>>,
+    file: Origin,
+    anchors: HashMap<usize, Node>,
+    copied: usize,
+}
+
+impl<'a> Reader<'a> {
+    fn next(&mut self) -> Result<(Event<'a>, u32), Diagnostic> {
+        match self.parser.next_event() {
+            Some(Ok((event, span))) => Ok((event, span.start.line() as u32)),
+            Some(Err(fault)) => Err(self.syntax_error(&fault)),
+            None => Err(self.file.error("invalid YAML: the file ends too early")),
+        }
+    }
+
+    fn syntax_error(&self, fault: &ScanError) -> Diagnostic {
+        let origin = self.file.at_line(fault.marker().line() as u32);
+        match fault.kind() {
+            ErrorKind::RecursionLimitExceeded => too_deep(&origin),
+            _ => origin.error(format!("invalid YAML: {}", fault.info())),
+        }
+    }
+
+    fn node(&mut self, event: Event<'a>, line: u32, depth: usize) -> Result<Node, Diagnostic> {
+        let origin = self.file.at_line(line);
+        if depth > MAX_DEPTH {
+            return Err(too_deep(&origin));
+        }
+        let (value, anchor) = match event {
+            Event::Scalar { value, style, anchor_id, tag, .. } => {
+                (Value::Scalar(scalar(&value, style, tag.as_deref()).map_err(|why| origin.error(why))?), anchor_id)
+            }
+            Event::SequenceStart { anchor_id, .. } => (Value::List(self.list(depth)?), anchor_id),
+            Event::MappingStart { anchor_id, .. } => (Value::Map(self.map(depth)?), anchor_id),
+            Event::Alias { anchor_id, .. } => {
+                let node = self.anchors.get(&anchor_id).ok_or_else(|| origin.error("an anchor contains itself"))?;
+                charge(&mut self.copied, node, depth, &origin)?;
+                return Ok(node.clone());
+            }
+            _ => return Err(origin.error("invalid YAML: expected a value")),
+        };
+        let node = Node { value, origin };
+        if anchor != 0 {
+            charge(&mut self.copied, &node, depth, &node.origin)?;
+            self.anchors.insert(anchor, node.clone());
+        }
+        Ok(node)
+    }
+
+    fn list(&mut self, depth: usize) -> Result<Vec<Node>, Diagnostic> {
+        let mut items = Vec::new();
+        loop {
+            match self.next()? {
+                (Event::SequenceEnd { .. }, _) => return Ok(items),
+                (event, line) => items.push(self.node(event, line, depth + 1)?),
+            }
+        }
+    }
+
+    fn map(&mut self, depth: usize) -> Result<Map, Diagnostic> {
+        let mut map = Map::default();
+        let mut merges = Vec::new();
+        loop {
+            let (key, line) = match self.next()? {
+                (Event::MappingEnd { .. }, _) => break,
+                (event, line) => (self.node(event, line, depth + 1)?, line),
+            };
+            let (event, value_line) = self.next()?;
+            let value = self.node(event, value_line, depth + 1)?;
+            if key.as_scalar().is_some_and(|key| !key.quoted && key.text == "<<") {
+                merges.push((map.len(), value));
+            } else {
+                map.entries.push(Entry { key: key_text(key)?, line, value });
+            }
+        }
+        if let Some((first, second)) = map.duplicate() {
+            let hint = if depth == 0 { "; is a `---` missing between two objects?" } else { "" };
+            let message = format!("the key `{}` is already set on line {}{hint}", second.key, first.line);
+            return Err(self.file.at_line(second.line).error(message));
+        }
+        if merges.is_empty() { Ok(map) } else { merge(map, merges) }
+    }
+}
+
+/// Applies `<<` keys, each given with its position. In kubectl whatever comes later wins, even a merge over a key
+/// written above it; within one merge's list, the earlier map wins.
+fn merge(mut own: Map, merges: Vec<(usize, Node)>) -> Result<Map, Diagnostic> {
+    let mut strongest_first = Vec::new();
+    for (position, source) in merges.into_iter().rev() {
+        strongest_first.push(own.entries.split_off(position));
+        let sources = if let Value::List(items) = source.value { items } else { vec![source] };
+        for source in sources {
+            let Value::Map(map) = source.value else { return Err(source.error("`<<` takes a map or a list of maps")) };
+            strongest_first.push(map.entries);
+        }
+    }
+    strongest_first.push(own.entries);
+    let mut seen = HashSet::new();
+    strongest_first.iter_mut().for_each(|entries| entries.retain(|entry| seen.insert(entry.key.clone())));
+    Ok(Map { entries: strongest_first.into_iter().rev().flatten().collect() })
+}
+
+/// JSON has only string keys, so kubectl writes out what a plain key means: `on` becomes `true`.
+fn key_text(key: Node) -> Result<Text, Diagnostic> {
+    let found = key.type_name();
+    let refuse = || key.origin.error(format!("a key cannot be {found}; is this a template that was not rendered?"));
+    let Value::Scalar(scalar) = key.value else { return Err(refuse()) };
+    match scalar.resolve() {
+        Resolved::Str(_) => Ok(scalar.text),
+        Resolved::Bool(flag) => Ok(flag.to_compact_string()),
+        Resolved::Int(number) => Ok(number.to_compact_string()),
+        Resolved::Float(number) => Ok((number as f32).to_compact_string()),
+        Resolved::Null => Err(refuse()),
+    }
+}
+
+fn scalar(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Scalar, String> {
+    let Some(tag) = tag else {
+        return Ok(match style {
+            ScalarStyle::Plain { implicit: true, .. } => Scalar::plain(""),
+            ScalarStyle::Plain { .. } => Scalar::plain(text),
+            _ => Scalar::string(text),
+        });
+    };
+    let suffix = tag.suffix_in_namespace("tag:yaml.org,2002:");
+    match (suffix.as_deref(), Resolved::of_plain(text)) {
+        (Some("null"), Resolved::Null)
+        | (Some("bool"), Resolved::Bool(_))
+        | (Some("int" | "float"), Resolved::Int(_))
+        | (Some("float"), Resolved::Float(_)) => Ok(Scalar::plain(text)),
+        (Some(name @ ("null" | "bool" | "int" | "float")), _) => Err(format!("the value is not a valid !!{name}")),
+        (Some("binary"), _) => {
+            let bytes = BASE64_STANDARD.decode(text.split_whitespace().collect::<String>()).ok();
+            let text = bytes.and_then(|bytes| String::from_utf8(bytes).ok());
+            text.map(Scalar::string).ok_or_else(|| "a !!binary value must be UTF-8 text in base64".to_owned())
+        }
+        _ => Ok(Scalar::string(text)),
+    }
+}
+
+/// Counts a copy of `node`, placed at `depth`, against the file's limits.
+fn charge(copied: &mut usize, node: &Node, depth: usize, at: &Origin) -> Result<(), Diagnostic> {
+    *copied += 1;
+    if *copied > MAX_COPIED {
+        return Err(at.error(format!("aliases expand to more than {MAX_COPIED} values")));
+    }
+    if depth > MAX_DEPTH {
+        return Err(too_deep(at));
+    }
+    match &node.value {
+        Value::Scalar(scalar) => *copied += scalar.text.len() / 32,
+        Value::List(items) => items.iter().try_for_each(|item| charge(copied, item, depth + 1, at))?,
+        Value::Map(map) => map.iter().try_for_each(|(key, value)| {
+            *copied += key.len() / 32;
+            charge(copied, value, depth + 1, at)
+        })?,
+    }
+    Ok(())
+}
+
+fn too_deep(origin: &Origin) -> Diagnostic {
+    origin.error(format!("nested more than {MAX_DEPTH} deep"))
+}

@@ -1,0 +1,150 @@
+//! Finds and reads the manifests in a folder.
+
+use glob::Pattern;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::{Diagnostic, EntryKind, Host, Level, Node, Origin, Output, into_objects, path, yaml};
+
+/// A file that holds this is not a manifest.
+const SKIP_MARK: &str = "+argocd:skip-file-rendering";
+
+/// Keeps `{a,b}{c,d}…` from multiplying without end.
+const MAX_ALTERNATIVES: usize = 1024;
+
+/// Which of a folder's `.yaml`, `.yml` and `.json` files to read.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Selection {
+    /// Read the folders below too.
+    pub recurse: bool,
+    /// Read only files whose path in the folder matches this glob. `*` also matches `/`; `{a,b}` is either.
+    pub include: String,
+    /// Leave out files whose path in the folder matches this glob.
+    pub exclude: String,
+}
+
+/// The objects in the selected files, in the order of their paths, or the faults of every file that has one.
+/// `parse` turns a file's path and text into documents; [`yaml::parse`] does that plainly.
+pub fn objects(
+    host: &dyn Host,
+    folder: &str,
+    selection: &Selection,
+    mut parse: impl FnMut(&str, &str) -> Result<Vec<Node>, Diagnostic>,
+) -> Output {
+    let mut walk = Walk {
+        host,
+        folder,
+        recurse: selection.recurse,
+        include: patterns("include", &selection.include)?,
+        exclude: patterns("exclude", &selection.exclude)?,
+        ancestors: Vec::new(),
+        files: Vec::new(),
+    };
+    walk.visit("")?;
+    if walk.files.is_empty() {
+        let place = if folder.is_empty() { "the repository's root" } else { folder };
+        let scope = if selection.recurse { "" } else { " (folders in it are read only with `recurse`)" };
+        host.log(Level::Warning, &format!("{place} has no .yaml, .yml or .json file to read{scope}"));
+    }
+    let (mut objects, mut faults) = (Vec::new(), Vec::new());
+    for file in &walk.files {
+        let mut read = || {
+            let bytes = host.read(file).ok_or_else(|| Origin::file(file).error("the link leads nowhere"))?;
+            let text = yaml::decode(file, &bytes)?;
+            if text.contains(SKIP_MARK) { Ok(Vec::new()) } else { into_objects(parse(file, text)?) }
+        };
+        match read() {
+            Ok(found) => objects.extend(found),
+            Err(fault) => faults.push(fault),
+        }
+    }
+    if faults.is_empty() { Ok(objects) } else { Err(faults) }
+}
+
+struct Walk<'a> {
+    host: &'a dyn Host,
+    folder: &'a str,
+    recurse: bool,
+    include: Vec<Pattern>,
+    exclude: Vec<Pattern>,
+    /// The real paths of the linked folders being visited.
+    ancestors: Vec<String>,
+    files: Vec<String>,
+}
+
+impl Walk<'_> {
+    fn visit(&mut self, below: &str) -> Result<(), Diagnostic> {
+        let here = if below.is_empty() { self.folder.to_owned() } else { path::child(self.folder, below) };
+        let entries = self.host.list(&here).ok_or_else(|| Origin::file(&here).error("there is no such folder"))?;
+        for entry in entries {
+            let (relative, full) = (path::child(below, &entry.name), path::child(&here, &entry.name));
+            let extension = entry.name.rsplit_once('.').map_or("", |(_, extension)| extension);
+            match entry.kind {
+                EntryKind::Directory if self.recurse => self.visit(&relative)?,
+                EntryKind::Directory => {}
+                _ if matches!(extension, "yaml" | "yml" | "json" | "jsonnet") => {
+                    if !self.selects(&relative) {
+                        continue;
+                    }
+                    // Argo CD would render it, so passing over it would lose its objects.
+                    if extension == "jsonnet" {
+                        return Err(Origin::file(&full).error("Jsonnet is not supported; `exclude` the file"));
+                    }
+                    self.files.push(full);
+                }
+                EntryKind::Symlink if self.recurse && !self.excludes(&format!("{relative}/")) => {
+                    self.follow(&relative, &full)?;
+                }
+                EntryKind::Symlink | EntryKind::File => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn follow(&mut self, relative: &str, full: &str) -> Result<(), Diagnostic> {
+        // It may have led to a folder of manifests, which must not vanish in silence.
+        let target = self.host.stat(full).ok_or_else(|| Origin::file(full).error("the link leads nowhere"))?;
+        if target.kind != EntryKind::Directory {
+            return Ok(());
+        }
+        if self.ancestors.contains(&target.real_path) {
+            return Err(Origin::file(full).error("the link leads to a folder that contains it"));
+        }
+        self.ancestors.push(target.real_path);
+        self.visit(relative)?;
+        self.ancestors.pop();
+        Ok(())
+    }
+
+    fn selects(&self, path: &str) -> bool {
+        (self.include.is_empty() || self.include.iter().any(|pattern| pattern.matches(path))) && !self.excludes(path)
+    }
+
+    fn excludes(&self, path: &str) -> bool {
+        self.exclude.iter().any(|pattern| pattern.matches(path))
+    }
+}
+
+/// One pattern for each alternative of a glob.
+fn patterns(name: &str, glob: &str) -> Result<Vec<Pattern>, Diagnostic> {
+    let invalid = |why: &str| Diagnostic::new(format!("`{name}` is not a valid glob: {why}: {glob}"));
+    let mut pending = Vec::from_iter((!glob.is_empty()).then(|| glob.to_owned()));
+    let mut patterns = Vec::new();
+    while let Some(mut glob) = pending.pop() {
+        if pending.len() + patterns.len() > MAX_ALTERNATIVES {
+            return Err(invalid("it has too many alternatives"));
+        }
+        if let Some((before, rest)) = glob.rsplit_once('{') {
+            let (choices, after) = rest.split_once('}').ok_or_else(|| invalid("a `{` is not closed"))?;
+            pending.extend(choices.split(',').map(|choice| format!("{before}{choice}{after}")));
+            continue;
+        }
+        // In Argo CD `**` is no different from `*`.
+        while glob.contains("**") {
+            glob = glob.replace("**", "*");
+        }
+        patterns.push(Pattern::new(&glob).map_err(|why| invalid(why.msg))?);
+    }
+    Ok(patterns)
+}

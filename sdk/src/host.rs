@@ -1,0 +1,63 @@
+/// All that a plugin can learn about the world.
+///
+/// `None` means "not found". Nothing here returns an error: when the host cannot answer, the render ends.
+/// Paths start at the repository's root and use `/`; links are followed.
+pub trait Host {
+    fn read(&self, path: &str) -> Option<Vec<u8>>;
+
+    /// A folder's entries, sorted by name.
+    fn list(&self, path: &str) -> Option<Vec<DirEntry>>;
+
+    fn stat(&self, path: &str) -> Option<Metadata>;
+
+    /// A variable that the stage declares, or one of Argo CD's.
+    fn variable(&self, name: &str) -> Option<String>;
+
+    /// The names that the stage declares, sorted.
+    fn variable_names(&self) -> Vec<String>;
+
+    fn app_name(&self) -> String;
+
+    /// The destination namespace.
+    fn namespace(&self) -> Option<String>;
+
+    /// The commit being rendered. A plugin that asks runs again on every commit.
+    fn revision(&self) -> Option<String>;
+
+    /// The destination's version, such as `1.34.3`.
+    fn kube_version(&self) -> Option<String>;
+
+    /// What the destination serves, as `group/version` and `group/version/Kind`.
+    fn api_versions(&self) -> Option<Vec<String>>;
+
+    /// Shows the user a message.
+    fn log(&self, level: Level, message: &str);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EntryKind {
+    File,
+    Directory,
+    Symlink,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DirEntry {
+    pub name: String,
+    pub kind: EntryKind,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Metadata {
+    /// Never [`EntryKind::Symlink`].
+    pub kind: EntryKind,
+    /// The same place with no links, `.` or `..` in its path.
+    pub real_path: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Level {
+    Info,
+    Warning,
+    Error,
+}
