@@ -1,0 +1,247 @@
+use std::time::Duration;
+
+use kube::CustomResource;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{ApplicationStatus, Params, Source, is_default};
+
+/// Either of these on an Application asks that its objects be deleted with it.
+pub const CASCADE_FINALIZERS: [&str; 2] = ["holdfast.dev/cascade", "resources-finalizer.argocd.argoproj.io"];
+
+/// Go's spelling of a duration.
+const DURATION: &str = r"^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$";
+
+/// A folder in git, kept in step with the cluster.
+#[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[kube(group = "holdfast.dev", version = "v1alpha1", kind = "Application", namespaced, shortname = "hfapp")]
+#[kube(status = "ApplicationStatus", category = "holdfast", doc = "A folder in git, kept in step with the cluster.")]
+#[kube(printcolumn = r#"{"name": "Sync", "type": "string", "jsonPath": ".status.sync.status"}"#)]
+#[kube(printcolumn = r#"{"name": "Health", "type": "string", "jsonPath": ".status.health.status"}"#)]
+#[kube(
+    printcolumn = r#"{"name": "Reason", "type": "string", "jsonPath": ".status.conditions[?(@.type==\"Ready\")].reason"}"#
+)]
+#[kube(printcolumn = r#"{"name": "Hold", "type": "string", "jsonPath": ".status.hold.id"}"#)]
+#[kube(printcolumn = r#"{"name": "Revision", "type": "string", "priority": 1, "jsonPath": ".status.sync.revision"}"#)]
+#[kube(printcolumn = r#"{"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"}"#)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct ApplicationSpec {
+    pub source: Source,
+    #[serde(default)]
+    pub destination: Destination,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sync_policy: SyncPolicy,
+    /// How often to look for a new commit. The default is 1m, and the least is 100ms.
+    #[serde(skip_serializing_if = "is_default")]
+    #[schemars(with = "Option<String>", regex(pattern = DURATION))]
+    pub interval: Option<kube::core::Duration>,
+    /// When deletions are held for approval.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub guard: Guard,
+    /// Stop rendering and syncing.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub suspend: bool,
+    /// Applications in this namespace that must be Ready before this one syncs.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub depends_on: Vec<Dependency>,
+    /// Fields that are left to other writers once an object exists.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub ignore_differences: Vec<IgnoreDifferences>,
+    /// Replaces the built-in health rules for a kind.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub health_checks: Vec<HealthCheck>,
+    /// How many syncs to remember for rollback. The default is 10.
+    #[serde(skip_serializing_if = "is_default")]
+    #[schemars(range(max = 50))]
+    pub revision_history_limit: Option<u32>,
+    /// Plugins see it as ARGOCD_APP_PROJECT_NAME. It restricts nothing.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub project: String,
+    /// Notes for people.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub info: Vec<Info>,
+    /// Not supported: an Application that sets it is refused.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sources: Vec<Params>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Destination {
+    /// For objects that name no namespace.
+    #[serde(skip_serializing_if = "is_default")]
+    #[schemars(length(max = 63), regex(pattern = "^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$"))]
+    pub namespace: String,
+    /// Only the controller's own cluster, https://kubernetes.default.svc, is supported.
+    #[serde(skip_serializing_if = "is_default")]
+    pub server: String,
+    /// Only the controller's own cluster, in-cluster, is supported.
+    #[serde(skip_serializing_if = "is_default")]
+    pub name: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct SyncPolicy {
+    /// Sync without being asked.
+    #[serde(skip_serializing_if = "is_default")]
+    pub automated: Option<Automated>,
+    /// Argo CD's options, such as CreateNamespace=true.
+    #[serde(skip_serializing_if = "is_default")]
+    pub sync_options: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub retry: Retry,
+    /// How long a sync may wait for one wave or hook. The default is 10m.
+    #[serde(skip_serializing_if = "is_default")]
+    #[schemars(with = "Option<String>", regex(pattern = DURATION))]
+    pub timeout: Option<kube::core::Duration>,
+    /// Not supported: an Application that sets it is refused. Declare the Namespace in git instead.
+    #[serde(skip_serializing_if = "is_default")]
+    pub managed_namespace_metadata: Option<Params>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct Automated {
+    /// False turns automation off and keeps these settings.
+    #[serde(skip_serializing_if = "is_default")]
+    pub enabled: Option<bool>,
+    /// Delete what is no longer rendered, if the guard agrees.
+    #[serde(skip_serializing_if = "is_default")]
+    pub prune: bool,
+    /// Undo changes made in the cluster.
+    #[serde(skip_serializing_if = "is_default")]
+    pub self_heal: bool,
+    /// Accept a render with no objects. Its deletions still pass the guard.
+    #[serde(skip_serializing_if = "is_default")]
+    pub allow_empty: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Retry {
+    /// Retries after the first attempt; negative for no limit.
+    /// The default is 5 for a sync that runs hooks or was asked for, and otherwise no limit.
+    #[serde(skip_serializing_if = "is_default")]
+    pub limit: Option<i64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub backoff: Backoff,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct Backoff {
+    /// The first pause. The default is 5s.
+    #[serde(skip_serializing_if = "is_default")]
+    #[schemars(with = "Option<String>", regex(pattern = DURATION))]
+    pub duration: Option<kube::core::Duration>,
+    /// What each pause is multiplied by. The default is 2.
+    #[serde(skip_serializing_if = "is_default")]
+    #[schemars(range(min = 1))]
+    pub factor: Option<u32>,
+    /// The longest pause. The default is 3m.
+    #[serde(skip_serializing_if = "is_default")]
+    #[schemars(with = "Option<String>", regex(pattern = DURATION))]
+    pub max_duration: Option<kube::core::Duration>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct Guard {
+    /// Hold a sync that deletes more objects than this. The default is 20.
+    #[serde(skip_serializing_if = "is_default")]
+    pub max_deletions: Option<u32>,
+    /// Hold a sync that deletes more than this share of the inventory, if that is at least 3 objects or all of 2.
+    /// The default is 50; 100 turns the check off.
+    #[serde(skip_serializing_if = "is_default")]
+    #[schemars(range(max = 100))]
+    pub max_percent: Option<u32>,
+    /// Hold the deletions of a commit that deletes from more Applications than this. The default is 10.
+    #[serde(skip_serializing_if = "is_default")]
+    pub max_applications: Option<u32>,
+    /// How long deletions wait for a broken or suspended Application before they become a hold. The default is 5m.
+    #[serde(skip_serializing_if = "is_default")]
+    #[schemars(with = "Option<String>", regex(pattern = DURATION))]
+    pub sibling_timeout: Option<kube::core::Duration>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Dependency {
+    pub name: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct IgnoreDifferences {
+    /// Empty for the core group, or * for any.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub group: String,
+    /// A kind, or * for any.
+    pub kind: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub name: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub namespace: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub json_pointers: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub jq_path_expressions: Vec<String>,
+    /// Leave every field that one of these managers holds.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub managed_fields_managers: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct HealthCheck {
+    /// Empty for the core group.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub group: String,
+    pub kind: String,
+    /// jq, run on the live object. It gives a health status, or {status, message}.
+    pub expression: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Info {
+    pub name: String,
+    pub value: String,
+}
+
+impl ApplicationSpec {
+    pub fn interval(&self) -> Duration {
+        self.interval.map_or(Duration::from_secs(60), Duration::from).max(Duration::from_millis(100))
+    }
+
+    /// The automation settings, if automation is on.
+    pub fn automation(&self) -> Option<Automated> {
+        self.sync_policy.automated.filter(|automated| automated.enabled != Some(false))
+    }
+
+    pub fn allows_empty(&self) -> bool {
+        self.sync_policy.automated.is_some_and(|automated| automated.allow_empty)
+    }
+
+    /// Names the fields that are set but cannot be honoured.
+    pub fn check_supported(&self) -> Result<(), String> {
+        let server = self.destination.server.trim_end_matches('/');
+        let unsupported = [
+            ("spec.sources", !self.sources.is_empty()),
+            ("spec.source.chart", self.source.chart.is_some()),
+            ("spec.source.ref", self.source.r#ref.is_some()),
+            ("spec.syncPolicy.managedNamespaceMetadata", self.sync_policy.managed_namespace_metadata.is_some()),
+            ("spec.destination.server (another cluster)", !matches!(server, "" | "https://kubernetes.default.svc")),
+            ("spec.destination.name (another cluster)", !matches!(self.destination.name.as_str(), "" | "in-cluster")),
+        ];
+        let set: Vec<_> = unsupported.iter().filter(|(_, is_set)| *is_set).map(|(field, _)| *field).collect();
+        if set.is_empty() { Ok(()) } else { Err(format!("not supported: {}", set.join(", "))) }
+    }
+}
+
+/// Whether a finalizer asks for a cascade. Argo CD's may end in `/background` or `/foreground`.
+pub fn is_cascade_finalizer(finalizer: &str) -> bool {
+    let base = finalizer.trim_end_matches("/background").trim_end_matches("/foreground");
+    CASCADE_FINALIZERS.contains(&base)
+}

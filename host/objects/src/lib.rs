@@ -1,0 +1,14 @@
+//! What a render hands to the planner: validated objects, or the reason there are none.
+
+mod id;
+mod refusal;
+mod rendered;
+
+pub use id::ObjectId;
+pub use refusal::{Reason, Refusal};
+pub use rendered::{Object, Rendered, check_stage, collapse};
+
+/// The blake3 hash of a value's postcard encoding.
+pub fn digest(value: &impl serde::Serialize) -> blake3::Hash {
+    blake3::hash(&postcard::to_stdvec(value).expect("what we hash has no sequence of unknown length"))
+}

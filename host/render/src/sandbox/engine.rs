@@ -1,0 +1,54 @@
+//! Wasmtime's settings, each with its reason.
+
+use wasmtime::{Config, Engine, InstanceAllocationStrategy, PoolingAllocationConfig};
+
+use super::Limits;
+
+/// Half of a default thread's stack, which leaves the rest to the host's own frames.
+const STACK_BYTES: usize = 1 << 20;
+
+/// What the process is going to do, which decides what is worth setting up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lifetime {
+    /// A render or two, then exit.
+    Command,
+    /// Any number of renders, at most this many at once.
+    Service { concurrency: u32 },
+}
+
+pub fn new(limits: &Limits, lifetime: Lifetime) -> wasmtime::Result<Engine> {
+    let mut config = Config::new();
+    config
+        .epoch_interruption(true)
+        .max_wasm_stack(STACK_BYTES)
+        // The two places where WASM may differ between processors.
+        .cranelift_nan_canonicalization(true)
+        .relaxed_simd_deterministic(true)
+        // Nothing reads backtraces, and their tables are half of the compiled code that each start must verify.
+        .wasm_backtrace_max_frames(None)
+        .generate_address_map(false)
+        .native_unwind_info(false);
+    let Lifetime::Service { concurrency } = lifetime else { return Engine::new(&config) };
+
+    let mut pool = PoolingAllocationConfig::new();
+    pool.total_component_instances(concurrency)
+        // A component is a few core modules: the plugin and the shims around its imports.
+        .total_core_instances(concurrency * 16)
+        .total_memories(concurrency)
+        .total_tables(concurrency * 4)
+        .max_memories_per_component(1)
+        .max_tables_per_component(4)
+        .max_core_instances_per_component(16)
+        .table_elements(super::limits::MAX_TABLE_ELEMENTS)
+        .max_memory_size(limits.memory_bytes)
+        // Few warm slots, each keeping a usual render's pages: reuse without page faults, at little idle cost.
+        .max_unused_warm_slots(4)
+        .linear_memory_keep_resident(2 << 20)
+        .table_keep_resident(64 << 10)
+        .pagemap_scan(wasmtime::Enabled::Auto);
+    // A pool reserves gigabytes of address space, which `ulimit -v` or strict overcommit may deny.
+    Engine::new(config.clone().allocation_strategy(InstanceAllocationStrategy::Pooling(pool))).or_else(|why| {
+        tracing::warn!(error = %why, "cannot reserve the instance pool; allocating each instance instead");
+        Engine::new(&config)
+    })
+}

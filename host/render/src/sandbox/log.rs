@@ -1,0 +1,48 @@
+//! The `log` import.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Call, bindings::holdfast::plugin::log};
+
+const MAX_MESSAGES: usize = 100;
+const MAX_MESSAGE_BYTES: usize = 4096;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Message {
+    pub level: Level,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Level {
+    Info,
+    Warning,
+}
+
+#[derive(Default)]
+pub(super) struct Messages {
+    pub kept: Vec<Message>,
+    /// The SDK logs a panic here just before the trap.
+    pub last_error: Option<String>,
+}
+
+impl log::Host for Call {
+    fn write(&mut self, level: log::Level, message: String) -> wasmtime::Result<()> {
+        let text = shorten(message);
+        if level == log::Level::Error {
+            self.messages.last_error = Some(text.clone());
+        }
+        if self.messages.kept.len() < MAX_MESSAGES {
+            let level = if level == log::Level::Info { Level::Info } else { Level::Warning };
+            self.messages.kept.push(Message { level, text });
+        }
+        Ok(())
+    }
+}
+
+/// Bounds a plugin's text, and keeps it from driving the user's terminal.
+pub(super) fn shorten(text: String) -> String {
+    let kept = &text[..text.floor_char_boundary(MAX_MESSAGE_BYTES)];
+    let ellipsis = if kept.len() < text.len() { "…" } else { "" };
+    kept.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{fffd}") + ellipsis
+}

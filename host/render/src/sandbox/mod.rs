@@ -1,0 +1,170 @@
+//! Runs one plugin call in a fresh instance, under limits.
+
+mod clock;
+mod compiled;
+mod context;
+mod convert;
+mod engine;
+mod granted;
+mod limits;
+mod log;
+mod source;
+
+use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
+
+use blake3::Hash;
+use holdfast_manifest::packed::Packed;
+use holdfast_objects::{Reason, Refusal};
+use wasmtime::{
+    Engine, Store, Trap,
+    component::{HasSelf, Linker},
+};
+
+use self::{bindings::holdfast::plugin::types, clock::Clock};
+pub use self::{
+    engine::Lifetime,
+    limits::Limits,
+    log::{Level, Message},
+};
+use crate::question::{Question, World};
+
+#[allow(unsafe_code, reason = "generated")]
+mod bindings {
+    wasmtime::component::bindgen!({ path: "../../wit", world: "plugin", imports: { default: trappable } });
+}
+
+/// Part of every cache key, so that a changed contract finds no old entry.
+pub(crate) const CONTRACT: &str = include_str!("../../../../wit/plugin.wit");
+
+pub(crate) struct Sandbox {
+    engine: Engine,
+    linker: Linker<Call>,
+    clock: Clock,
+    limits: Limits,
+    lifetime: Lifetime,
+    compiled_dir: Option<PathBuf>,
+}
+
+/// A plugin that is ready to run.
+pub(crate) struct Loaded {
+    template: bindings::PluginPre<Call>,
+    pub keeps_objects: bool,
+}
+
+/// The host's side of one call.
+struct Call {
+    /// `None` during `describe`, which may ask nothing.
+    world: Option<World>,
+    answers: BTreeMap<Question, Hash>,
+    messages: log::Messages,
+    memory: limits::Memory,
+}
+
+pub(crate) struct Finished {
+    pub result: Result<Vec<Arc<Packed>>, Refusal>,
+    /// Each question with the hash of its answer.
+    pub answers: BTreeMap<Question, Hash>,
+    pub messages: Vec<Message>,
+}
+
+impl Sandbox {
+    pub fn new(limits: Limits, lifetime: Lifetime, compiled_dir: Option<PathBuf>) -> wasmtime::Result<Self> {
+        let engine = engine::new(&limits, lifetime)?;
+        let mut linker = Linker::new(&engine);
+        bindings::Plugin::add_to_linker::<_, HasSelf<_>>(&mut linker, |call| call)?;
+        Ok(Self { clock: Clock::start(engine.weak())?, engine, linker, limits, lifetime, compiled_dir })
+    }
+
+    pub fn load(&self, digest: &Hash, wasm: &[u8]) -> Result<Loaded, Refusal> {
+        let invalid = |why: wasmtime::Error| Reason::PluginInvalid.because(format!("not a usable plugin: {why:#}"));
+        let component = compiled::load(&self.engine, self.compiled_dir.as_deref(), self.lifetime, digest, wasm);
+        let template = self.linker.instantiate_pre(&component.map_err(invalid)?).and_then(bindings::PluginPre::new);
+        let template = template.map_err(invalid)?;
+        let description = self.call(&template, None, |plugin, store| plugin.call_describe(store)).0?;
+        if let Some(&capability) = description.needs.first() {
+            return Err(granted::denied(capability));
+        }
+        Ok(Loaded { template, keeps_objects: description.keeps_objects })
+    }
+
+    pub fn render(&self, plugin: &Loaded, world: &World, path: &str, input: Option<&[Arc<Packed>]>) -> Finished {
+        let request = types::Request {
+            path: path.to_owned(),
+            params: world.stage.params.clone(),
+            input: input.map(|objects| objects.iter().map(|object| convert::to_guest(object)).collect()),
+        };
+        let (returned, call) =
+            self.call(&plugin.template, Some(world.clone()), |plugin, store| plugin.call_render(store, &request));
+        let result = returned.and_then(|returned| match returned {
+            Ok(objects) => Ok(objects.into_iter().map(|object| Arc::new(convert::from_guest(object))).collect()),
+            Err(faults) if faults.is_empty() => {
+                Err(Reason::PluginError.because("the plugin failed without saying why"))
+            }
+            Err(faults) => {
+                Err(Reason::PluginError.listing(&faults.into_iter().map(convert::diagnostic).collect::<Vec<_>>()))
+            }
+        });
+        Finished { result, answers: call.answers, messages: call.messages.kept }
+    }
+
+    fn call<T>(
+        &self,
+        template: &bindings::PluginPre<Call>,
+        world: Option<World>,
+        export: impl FnOnce(bindings::Plugin, &mut Store<Call>) -> wasmtime::Result<T>,
+    ) -> (Result<T, Refusal>, Call) {
+        let memory = limits::Memory::new(self.limits.memory_bytes);
+        let mut store =
+            Store::new(&self.engine, Call { world, answers: BTreeMap::new(), messages: <_>::default(), memory });
+        store.limiter(|call| &mut call.memory);
+        store.set_hostcall_fuel(self.limits.output_bytes);
+        let _running = self.clock.enter();
+        store.set_epoch_deadline(clock::ticks(self.limits.time));
+        let returned = template.instantiate(&mut store).and_then(|plugin| export(plugin, &mut store));
+        let call = store.into_data();
+        (returned.map_err(|fault| self.explain(&fault, &call)), call)
+    }
+
+    fn explain(&self, fault: &wasmtime::Error, call: &Call) -> Refusal {
+        if let Some(refusal) = fault.downcast_ref::<Refusal>() {
+            return refusal.clone();
+        }
+        let cause = fault.root_cause().to_string();
+        match fault.downcast_ref::<Trap>() {
+            Some(Trap::Interrupt) => {
+                Reason::TimedOut.because(format!("the plugin ran for more than {:?}", self.limits.time))
+            }
+            Some(Trap::StackOverflow) => {
+                Reason::StackExceeded.because("the plugin's calls nest too deeply for its stack")
+            }
+            // Wasmtime keeps this error's type private.
+            None if cause.contains("fuel") => Reason::OutputTooLarge
+                .because(format!("the plugin returned more than {} MiB", self.limits.output_bytes >> 20)),
+            _ => Reason::PluginTrapped
+                .because(format!("the plugin crashed: {}", call.messages.last_error.as_ref().unwrap_or(&cause))),
+        }
+    }
+}
+
+impl Call {
+    /// Puts a question to the world and records the hash of the answer. A failure ends the call.
+    fn ask<T, E: std::fmt::Display>(
+        &mut self,
+        question: Question,
+        answer: impl FnOnce(&World) -> Result<(Hash, T), E>,
+    ) -> wasmtime::Result<T> {
+        let world = self.world.as_ref().ok_or_else(|| Reason::PluginInvalid.because("`describe` called the host"))?;
+        self.memory.remember(&question, &self.answers)?;
+        let answered = answer(world);
+        // A failed question is recorded too: the guard wants to know what a broken render tried to read.
+        let hash = answered.as_ref().map_or(Hash::from_bytes([0; 32]), |(hash, _)| *hash);
+        let earlier = self.answers.insert(question, hash);
+        let (_, value) = answered.map_err(|why| Reason::HostCallFailed.because(why))?;
+        if earlier.is_some_and(|earlier| earlier != hash) {
+            Err(Reason::HostCallFailed.because("a file changed while it was being rendered"))?;
+        }
+        Ok(value)
+    }
+}
+
+impl types::Host for Call {}

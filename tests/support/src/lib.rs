@@ -1,0 +1,15 @@
+//! What the end-to-end tests and the benchmarks share.
+
+mod repo;
+
+use std::process::Command;
+
+pub use repo::Repo;
+
+/// Runs a command that must succeed, and returns its standard output.
+#[track_caller]
+pub fn stdout_of(command: &mut Command) -> String {
+    let output = command.output().unwrap_or_else(|why| panic!("cannot run {command:?}: {why}; use ./dev"));
+    assert!(output.status.success(), "{command:?} failed:\n{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).expect("the output is UTF-8")
+}
