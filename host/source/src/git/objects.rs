@@ -1,0 +1,54 @@
+//! Git objects by id, checked against that id as they are read.
+
+use gix::ObjectId;
+use gix::objs::{CommitRefIter, Kind, TagRefIter};
+
+use super::error::{Cause, root_cause};
+use crate::TreeError;
+use crate::error::{check_size, shown};
+
+pub(super) const HASH: gix::hash::Kind = gix::hash::Kind::Sha1;
+
+pub(super) trait Objects: Send + Sync {
+    /// The size that an object would have once loaded.
+    fn size(&self, id: &gix::oid) -> gix::Result<Option<u64>>;
+
+    fn load(&self, id: &gix::oid, buffer: &mut Vec<u8>) -> gix::Result<Option<Kind>>;
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Commit {
+    pub id: ObjectId,
+    pub tree: ObjectId,
+}
+
+/// `path` is only for messages.
+pub(super) fn read(objects: &dyn Objects, id: ObjectId, path: &str) -> Result<(Kind, Vec<u8>), TreeError> {
+    let missing = || TreeError::MissingObject { path: shown(path), id: id.to_string() };
+    let unreadable = |error: gix::Error| corrupt(id, path, root_cause(&error));
+    check_size(path, objects.size(&id).map_err(unreadable)?.ok_or_else(missing)?)?;
+    let mut bytes = Vec::new();
+    let kind = objects.load(&id, &mut bytes).map_err(unreadable)?.ok_or_else(missing)?;
+    // Renders are cached under this id, so other bytes must never pass for it.
+    if gix::objs::compute_hash(HASH, kind, &bytes).map_err(unreadable)? != id {
+        return Err(corrupt(id, path, "its bytes do not match its id"));
+    }
+    Ok((kind, bytes))
+}
+
+pub(super) fn corrupt(id: ObjectId, path: &str, cause: impl Into<String>) -> TreeError {
+    TreeError::CorruptObject { path: shown(path), id: id.to_string(), cause: cause.into() }
+}
+
+/// Follows annotated tags to their commit. They cannot form a loop, since each is checked against its hash.
+pub(super) fn peel(objects: &dyn Objects, mut id: ObjectId) -> Result<Commit, Cause> {
+    loop {
+        match read(objects, id, "the revision")? {
+            (Kind::Commit, bytes) => {
+                return Ok(Commit { id, tree: CommitRefIter::from_bytes(&bytes, HASH).tree_id()? });
+            }
+            (Kind::Tag, bytes) => id = TagRefIter::from_bytes(&bytes, HASH).target_id()?,
+            (kind, _) => return Err(format!("{id} is a {kind}, not a commit").into()),
+        }
+    }
+}
