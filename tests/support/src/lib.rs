@@ -1,9 +1,11 @@
 //! What the end-to-end tests and the benchmarks share.
 
+mod misbehaving;
 mod repo;
 
 use std::process::Command;
 
+pub use misbehaving::{misbehaving, misbehaving_variant, misbehaving_with_needs, misbehaving_with_promise};
 pub use repo::Repo;
 
 /// Runs a command that must succeed, and returns its standard output.
