@@ -51,7 +51,8 @@ pub(super) fn fetch<T>(
 ) -> Result<T, Cause> {
     let Handshake { server_protocol_version: version, capabilities, .. } = handshake(&mut connection)?;
     let mut features = Command::Fetch.default_features(version, &capabilities);
-    features.retain(|(name, _)| *name != "sideband-all");
+    // Naming a feature turns it on. One of these changes the reply's framing, the other what a depth counts from.
+    features.retain(|(name, _)| !matches!(*name, "sideband-all" | "deepen-relative"));
     features.push(("agent", Some(AGENT.into())));
     Response::check_required_features(version, &features)?;
 
