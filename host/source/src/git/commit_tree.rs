@@ -43,6 +43,9 @@ impl CommitTree {
     }
 
     fn object(&self, id: ObjectId, expected: ObjectKind, path: &str) -> Result<Vec<u8>, TreeError> {
+        if expected == ObjectKind::Blob {
+            objects::check_file_size(&*self.objects, id, path)?;
+        }
         let (kind, bytes) = objects::read(&*self.objects, id, path).inspect_err(|error| {
             if matches!(error, TreeError::MissingObject { .. } | TreeError::CorruptObject { .. }) {
                 self.damaged.store(true, Ordering::Relaxed);

@@ -7,7 +7,7 @@ use gix::objs::{Find, FindHeader, Kind};
 use parking_lot::Mutex;
 
 use super::error::Cause;
-use super::objects::{self, Commit, Objects};
+use super::objects::{self, Commit, MAX_OBJECT_BYTES, Objects};
 use super::origin::Origin;
 use super::refs::{Refs, Target};
 
@@ -34,7 +34,8 @@ impl Local {
             return Ok(done);
         }
         self.start_afresh();
-        let options = gix::open::Options::isolated();
+        let limit = format!("gitoxide.objects.allocLimit={MAX_OBJECT_BYTES}");
+        let options = gix::open::Options::isolated().config_overrides([limit]);
         let repository = gix::ThreadSafeRepository::open_opts(&self.path, options)
             .map_err(|error| format!("no git repository can be opened there: {error}"))?;
         let opened = Arc::new(Opened { repository, idle: Mutex::default() });

@@ -9,6 +9,10 @@ use crate::error::{check_size, shown};
 
 pub(super) const HASH: gix::hash::Kind = gix::hash::Kind::Sha1;
 
+/// No store loads more than this, whatever size an object claims. Indexing a pack inflates every object in it,
+/// so this is above the limit for the files that are read.
+pub(super) const MAX_OBJECT_BYTES: usize = 512 << 20;
+
 pub(super) trait Objects: Send + Sync {
     /// The size that an object would have once loaded.
     fn size(&self, id: &gix::oid) -> gix::Result<Option<u64>>;
@@ -22,13 +26,19 @@ pub(super) struct Commit {
     pub tree: ObjectId,
 }
 
+/// Refuses a file that is too large without loading it. Commits and trees skip this, as it doubles their cost.
+pub(super) fn check_file_size(objects: &dyn Objects, id: ObjectId, path: &str) -> Result<(), TreeError> {
+    // If the object is missing or corrupt, reading it says so.
+    objects.size(&id).ok().flatten().map_or(Ok(()), |size| check_size(path, size))
+}
+
 /// `path` is only for messages.
 pub(super) fn read(objects: &dyn Objects, id: ObjectId, path: &str) -> Result<(Kind, Vec<u8>), TreeError> {
     let missing = || TreeError::MissingObject { path: shown(path), id: id.to_string() };
     let unreadable = |error: gix::Error| corrupt(id, path, root_cause(&error));
-    check_size(path, objects.size(&id).map_err(unreadable)?.ok_or_else(missing)?)?;
     let mut bytes = Vec::new();
     let kind = objects.load(&id, &mut bytes).map_err(unreadable)?.ok_or_else(missing)?;
+    check_size(path, bytes.len() as u64)?;
     // Renders are cached under this id, so other bytes must never pass for it.
     if gix::objs::compute_hash(HASH, kind, &bytes).map_err(unreadable)? != id {
         return Err(corrupt(id, path, "its bytes do not match its id"));

@@ -15,10 +15,7 @@ use gix::odb::pack::{Bundle, bundle, cache};
 
 use super::scratch::Scratch;
 use crate::git::error::Cause;
-use crate::git::objects::{HASH, Objects};
-
-/// Indexing inflates every object, and a few bytes of pack can claim any size.
-const MAX_OBJECT_BYTES: usize = 512 << 20;
+use crate::git::objects::{HASH, MAX_OBJECT_BYTES, Objects};
 
 #[derive(Clone, Default)]
 pub(super) struct Store {
