@@ -11,6 +11,9 @@ use super::builtins::{self, NUMBER, SCALAR};
 /// The interpreter recurses on the caller's stack. Each link of a chain such as `a | b | c` is a level.
 const MAX_DEPTH: usize = 48;
 
+/// An argument runs below the function's own definition, which for `any` is several calls deep.
+const ARGUMENT_DEPTH: usize = 4;
+
 /// No variable in jq's syntax has such a name.
 const LEFT: &str = "$<";
 const RIGHT: &str = "$>";
@@ -55,7 +58,8 @@ fn rewrite(term: Jq, depth: usize) -> Checked<Jq> {
             Term::IfThenElse(branches.collect::<Checked<_>>()?, otherwise.transpose()?)
         }
         Term::Call(name, arguments) if builtins::is_public(name, arguments.len()) => {
-            call(name, arguments.into_iter().map(inner).collect::<Checked<_>>()?)
+            let arguments = arguments.into_iter().map(|argument| rewrite(argument, depth + ARGUMENT_DEPTH));
+            call(name, arguments.collect::<Checked<_>>()?)
         }
         Term::Path(start, Path(parts)) => path(*start, parts, depth)?,
         Term::Call(name, arguments) => return forbidden(&format!("`{name}/{}`", arguments.len())),
