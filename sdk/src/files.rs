@@ -93,6 +93,12 @@ impl Walk<'_> {
                     }
                     self.files.push(full);
                 }
+                // kubectl and Argo CD pass over it too, but its author cannot have meant that.
+                EntryKind::File
+                    if matches!(&*extension.to_lowercase(), "yaml" | "yml" | "json") && self.selects(&relative) =>
+                {
+                    self.host.log(Level::Warning, &format!("{full} is not read: its extension is not in lower case"));
+                }
                 EntryKind::Symlink if self.recurse && !self.excludes(&format!("{relative}/")) => {
                     self.follow(&relative, &full)?;
                 }

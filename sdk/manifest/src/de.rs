@@ -39,6 +39,19 @@ impl<'de> Deserializer<'de> for &'de Node {
         if self.is_null() { visitor.visit_none() } else { visitor.visit_some(self) }
     }
 
+    fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Diagnostic> {
+        match self.as_scalar().filter(|_| self.as_str().is_none() && !self.is_null()) {
+            Some(scalar) => {
+                Err(self.error(format!("expected a string, but `{}` is {}; quote it", scalar.text, self.type_name())))
+            }
+            None => self.deserialize_any(visitor),
+        }
+    }
+
+    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Diagnostic> {
+        self.deserialize_str(visitor)
+    }
+
     // As in Go, a key with no value stands for an empty list or map.
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Diagnostic> {
         if self.is_null() { visitor.visit_seq(Items([].iter())) } else { self.deserialize_any(visitor) }
@@ -69,7 +82,7 @@ impl<'de> Deserializer<'de> for &'de Node {
     }
 
     serde::forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf
+        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char bytes byte_buf
         unit unit_struct tuple tuple_struct identifier ignored_any
     }
 }
