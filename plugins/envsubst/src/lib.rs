@@ -2,6 +2,7 @@
 //! a manifest's structure.
 
 mod expand;
+mod faults;
 mod mask;
 mod pattern;
 mod syntax;
@@ -14,7 +15,10 @@ use holdfast_sdk::{
     yaml,
 };
 
-use crate::expand::{Expander, Expansion};
+use crate::{
+    expand::{Expander, Expansion, Fault},
+    faults::Faults,
+};
 
 /// An annotation or label with the value `disabled` leaves its object as it is.
 const OPT_OUTS: [&str; 2] = ["holdfast.dev/substitute", "kustomize.toolkit.fluxcd.io/substitute"];
@@ -49,11 +53,11 @@ impl Plugin for Envsubst {
             Some(objects) if selection == Selection::default() => objects,
             Some(_) => Err(Diagnostic::new("`recurse`, `include` and `exclude` apply only to a first stage"))?,
         };
-        let mut substitution = Substitution { host, expander: Expander::new(host, keep), faults: Vec::new() };
+        let mut substitution = Substitution { expander: Expander::new(host, keep), faults: Faults::default() };
         for object in objects.iter_mut().filter(|object| !opts_out(object)) {
             substitution.node(object);
         }
-        if substitution.faults.is_empty() { Ok(objects) } else { Err(substitution.faults) }
+        substitution.faults.finish(host).map(|()| objects)
     }
 }
 
@@ -65,9 +69,8 @@ fn opts_out(object: &Node) -> bool {
 }
 
 struct Substitution<'a> {
-    host: &'a dyn Host,
     expander: Expander<'a>,
-    faults: Vec<Diagnostic>,
+    faults: Faults,
 }
 
 impl Substitution<'_> {
@@ -84,7 +87,7 @@ impl Substitution<'_> {
                 }
                 if renamed && let Some((first, second)) = map.duplicate() {
                     let message = format!("the key becomes `{}`, which line {} also sets", second.key, first.line);
-                    self.faults.push(node.origin.at_line(second.line).error(message));
+                    self.faults.add(node.origin.at_line(second.line), Fault { source: String::new(), message });
                 }
             }
             Value::Scalar(scalar) => {
@@ -104,10 +107,7 @@ impl Substitution<'_> {
         match self.expander.expand(text) {
             Ok(expansion) => Some(expansion),
             Err(faults) => {
-                let origin = origin();
-                let located =
-                    faults.iter().map(|fault| locate(self.host, &origin, &fault.source).error(&fault.message));
-                self.faults.extend(located);
+                faults.into_iter().for_each(|fault| self.faults.add(origin(), fault));
                 None
             }
         }
@@ -125,12 +125,4 @@ fn unquoted(expansion: Expansion) -> Value {
     }
     // Null would drop the field, which an empty variable should not do.
     Value::Scalar(Scalar { quoted: expansion.text.is_empty(), text: expansion.text.into() })
-}
-
-/// The line of `source` within a scalar that starts at `origin` and may span many.
-fn locate(host: &dyn Host, origin: &Origin, source: &str) -> Origin {
-    let bytes = origin.file.as_ref().and_then(|file| host.read(file)).unwrap_or_default();
-    let text = String::from_utf8_lossy(&bytes);
-    let mut lines = text.lines().zip(1..).skip(origin.line.saturating_sub(1) as usize);
-    origin.at_line(lines.find(|(line, _)| line.contains(source)).map_or(origin.line, |(_, number)| number))
 }

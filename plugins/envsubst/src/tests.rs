@@ -89,6 +89,15 @@ fn undeclared_variables_are_errors_with_line_and_remedies() {
 }
 
 #[test]
+fn a_repeated_fault_is_reported_once() {
+    let message = refusal(&format!("{}- ${{OTHER}}", "- ${TYPO}\n".repeat(50)));
+    let lines: Vec<_> = message.lines().collect();
+    assert_eq!(lines.len(), 2, "{message}");
+    assert!(lines[0].starts_with("app/a.yaml:1: `${TYPO}`") && lines[0].ends_with("(and 49 more like it)"));
+    assert!(lines[1].starts_with("app/a.yaml:51: `${OTHER}`"), "{message}");
+}
+
+#[test]
 fn the_remedies_work() {
     let kept = render_with(&host("v: ${DS_A} ${U:-x} $N ${ON}"), r#"{"keep": ["DS_*", "U", "N"]}"#);
     assert_eq!(kept.unwrap()["v"], "${DS_A} ${U:-x} $N true");
