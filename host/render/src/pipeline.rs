@@ -7,6 +7,19 @@ use holdfast_objects::{Reason, Refusal};
 use holdfast_source::{Kind, Tree};
 use serde::Serialize;
 
+use crate::{
+    cache::Questions,
+    question::{Question, SourceQuestion},
+};
+
+/// The files that decide the plugin of a folder with no declared pipeline, strongest first.
+const MARKERS: [(&str, &str); 4] = [
+    ("Chart.yaml", "helm"),
+    ("kustomization.yaml", "kustomize"),
+    ("kustomization.yml", "kustomize"),
+    ("Kustomization", "kustomize"),
+];
+
 /// The data of ConfigMaps, by name.
 pub type ConfigMaps = BTreeMap<String, BTreeMap<String, String>>;
 
@@ -53,14 +66,14 @@ impl Pipeline {
     /// The stage that a folder with no declared pipeline gets.
     pub fn detect(tree: &dyn Tree, folder: &str) -> Result<Stage, Refusal> {
         let entries = tree.list(folder).map_err(|why| Reason::SourceUnavailable.because(why))?.unwrap_or_default();
-        let holds = |names: &[&str]| entries.iter().any(|entry| names.contains(&entry.name.as_str()));
-        Ok(Stage::named(if holds(&["Chart.yaml"]) {
-            "helm"
-        } else if holds(&["kustomization.yaml", "kustomization.yml", "Kustomization"]) {
-            "kustomize"
-        } else {
-            "directory"
-        }))
+        let marker = MARKERS.iter().find(|(name, _)| entries.iter().any(|entry| entry.name == *name));
+        Ok(Stage::named(marker.map_or("directory", |(_, plugin)| plugin)))
+    }
+
+    /// What [`Self::detect`] depends on. The listing would make a new README look like a change of source.
+    pub(crate) fn detection_questions(folder: &str) -> Questions {
+        let path = |name: &str| if folder.is_empty() { name.to_owned() } else { format!("{folder}/{name}") };
+        MARKERS.map(|(name, _)| Question::Source(SourceQuestion::Stat(path(name)))).into()
     }
 
     /// The real path of the folder to render.

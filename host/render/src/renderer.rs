@@ -126,12 +126,15 @@ impl Renderer {
     }
 
     fn pipeline(&self, job: &Job, use_cache: UseCache, trace: &mut Trace) -> Result<Rendered, Refusal> {
-        let folder = &job.pipeline.folder(&*job.tree);
-        let path = folder.as_ref().unwrap_or(&job.pipeline.path);
-        trace.reads.stages.push([Question::Source(SourceQuestion::Stat(path.clone()))].into());
-        let folder = folder.as_ref().map_err(Clone::clone)?;
+        // As written, not as resolved: pointing a link at another folder is a change of source.
+        let path = job.pipeline.path.trim_start_matches('/').to_owned();
+        trace.reads.stages.push([Question::Source(SourceQuestion::Stat(path))].into());
+        let folder = &job.pipeline.folder(&*job.tree)?;
         let stages = match job.pipeline.stages.as_slice() {
-            [] => vec![Pipeline::detect(&*job.tree, folder)?],
+            [] => {
+                trace.reads.stages.push(Pipeline::detection_questions(folder));
+                vec![Pipeline::detect(&*job.tree, folder)?]
+            }
             declared => declared.to_vec(),
         };
 
@@ -163,6 +166,10 @@ impl Renderer {
                 self.cache_hits.fetch_add(1, Relaxed);
                 trace.reads.stages.push(questions);
                 trace.messages.extend(output.messages.iter().cloned());
+                // It may have been stored by a pipeline in which it was not last, and so checked less.
+                if step.is_last {
+                    output.rendered(step.job.allow_empty)?;
+                }
                 Ok(output)
             }
             None => self.run(step, Some(&key), trace),

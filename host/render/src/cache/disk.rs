@@ -31,6 +31,10 @@ impl Entries {
 
     pub fn put(&self, key: &Hash, value: &impl Serialize) {
         let Ok(value) = postcard::to_stdvec(value) else { return };
+        // It would push out everything else.
+        if value.len() as u64 > self.max_bytes / 2 {
+            return;
+        }
         let checksum = blake3::keyed_hash(key.as_bytes(), &value);
         write(&self.path(key), &[checksum.as_bytes(), &value]);
         // The checksum serves as dice, so that short-lived processes need no shared counter.

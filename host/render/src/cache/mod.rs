@@ -118,10 +118,9 @@ impl Cache {
     pub fn store(&self, stage: &Hash, questions: &Questions, answers: &BTreeMap<Question, Hash>, output: &Arc<Output>) {
         self.put(digest(&(stage, questions, answers.values().collect::<Vec<_>>())), Entry::Output(output.clone()));
         let known = self.lists(stage);
-        if known.first() != Some(questions) {
-            let older = known.iter().filter(|list| *list != questions).take(MAX_LISTS - 1);
-            self.put(*stage, Entry::Lists(Arc::new([questions].into_iter().chain(older).cloned().collect())));
-        }
+        // Written even if unchanged. The oldest files are trimmed first, and no output is found without its list.
+        let older = known.iter().filter(|list| *list != questions).take(MAX_LISTS - 1);
+        self.put(*stage, Entry::Lists(Arc::new([questions].into_iter().chain(older).cloned().collect())));
     }
 
     /// Runs `work` while no other thread does for this key.

@@ -63,12 +63,17 @@ fn compile(engine: &Engine, wasm: &[u8]) -> wasmtime::Result<Component> {
 #[allow(unsafe_code)]
 fn stored(engine: &Engine, path: &Path, lifetime: Lifetime, mut checksum: crc32fast::Hasher) -> Option<Component> {
     if lifetime == Lifetime::Command {
-        let file = File::open(path).ok()?;
-        sum_file(&file, &mut checksum).ok()?;
+        let mut checksum = checksum.clone();
+        sum_file(&File::open(path).ok()?, &mut checksum).ok()?;
         // SAFETY: `serialize` wrote these bytes, and we replace files by renaming, never in place.
-        return (checksum.finalize() == RESIDUE).then(|| unsafe { Component::deserialize_file(engine, path) }.ok())?;
+        if let Ok(mapped) =
+            (checksum.finalize() == RESIDUE).then(|| unsafe { Component::deserialize_file(engine, path) })?
+        {
+            return Some(mapped);
+        }
     }
-    // A service takes a copy: a mapped file would let later damage reach running code.
+    // A service takes a copy: a mapped file would let later damage reach running code. So does a command whose
+    // cache is on a `noexec` mount.
     let code = fs::read(path).ok()?;
     checksum.update(&code);
     // SAFETY: `serialize` wrote these bytes.

@@ -1,5 +1,6 @@
 //! Wasmtime's settings, each with its reason.
 
+use rustix::process::{Resource, getrlimit};
 use wasmtime::{Config, Engine, InstanceAllocationStrategy, PoolingAllocationConfig};
 
 use super::Limits;
@@ -12,15 +13,17 @@ const STACK_BYTES: usize = 1 << 20;
 pub enum Lifetime {
     /// A render or two, then exit.
     Command,
-    /// Any number of renders, at most this many at once.
+    /// Any number of renders. At most this many plugins run at once; others wait their turn.
     Service { concurrency: u32 },
 }
 
 pub fn new(limits: &Limits, lifetime: Lifetime) -> wasmtime::Result<Engine> {
+    // `ulimit -s` can leave the main thread less than that, and overflowing it would abort the process.
+    let stack_bytes = getrlimit(Resource::Stack).current.map_or(STACK_BYTES, |all| STACK_BYTES.min(all as usize / 2));
     let mut config = Config::new();
     config
         .epoch_interruption(true)
-        .max_wasm_stack(STACK_BYTES)
+        .max_wasm_stack(stack_bytes)
         // The two places where WASM may differ between processors.
         .cranelift_nan_canonicalization(true)
         .relaxed_simd_deterministic(true)
@@ -28,6 +31,11 @@ pub fn new(limits: &Limits, lifetime: Lifetime) -> wasmtime::Result<Engine> {
         .wasm_backtrace_max_frames(None)
         .generate_address_map(false)
         .native_unwind_info(false);
+    // An instance reserves 4 GiB of address space so that its code needs no bounds checks. Under `ulimit -v`,
+    // pay for the checks and map only what is used.
+    if getrlimit(Resource::As).current.is_some() {
+        return Engine::new(config.memory_reservation(0).memory_reservation_for_growth(64 << 20));
+    }
     let Lifetime::Service { concurrency } = lifetime else { return Engine::new(&config) };
 
     let mut pool = PoolingAllocationConfig::new();
@@ -46,7 +54,7 @@ pub fn new(limits: &Limits, lifetime: Lifetime) -> wasmtime::Result<Engine> {
         .linear_memory_keep_resident(2 << 20)
         .table_keep_resident(64 << 10)
         .pagemap_scan(wasmtime::Enabled::Auto);
-    // A pool reserves gigabytes of address space, which `ulimit -v` or strict overcommit may deny.
+    // A pool reserves gigabytes of address space, which strict overcommit may deny.
     Engine::new(config.clone().allocation_strategy(InstanceAllocationStrategy::Pooling(pool))).or_else(|why| {
         tracing::warn!(error = %why, "cannot reserve the instance pool; allocating each instance instead");
         Engine::new(&config)

@@ -8,6 +8,7 @@ mod engine;
 mod granted;
 mod limits;
 mod log;
+mod slots;
 mod source;
 
 use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
@@ -20,7 +21,7 @@ use wasmtime::{
     component::{HasSelf, Linker},
 };
 
-use self::{bindings::holdfast::plugin::types, clock::Clock};
+use self::{bindings::holdfast::plugin::types, clock::Clock, slots::Slots};
 pub use self::{
     engine::Lifetime,
     limits::Limits,
@@ -40,6 +41,7 @@ pub(crate) struct Sandbox {
     engine: Engine,
     linker: Linker<Call>,
     clock: Clock,
+    slots: Slots,
     limits: Limits,
     lifetime: Lifetime,
     compiled_dir: Option<PathBuf>,
@@ -72,7 +74,8 @@ impl Sandbox {
         let engine = engine::new(&limits, lifetime)?;
         let mut linker = Linker::new(&engine);
         bindings::Plugin::add_to_linker::<_, HasSelf<_>>(&mut linker, |call| call)?;
-        Ok(Self { clock: Clock::start(engine.weak())?, engine, linker, limits, lifetime, compiled_dir })
+        let (clock, slots) = (Clock::start(engine.weak())?, Slots::new(lifetime));
+        Ok(Self { clock, slots, engine, linker, limits, lifetime, compiled_dir })
     }
 
     pub fn load(&self, digest: &Hash, wasm: &[u8]) -> Result<Loaded, Refusal> {
@@ -113,6 +116,7 @@ impl Sandbox {
         world: Option<World>,
         export: impl FnOnce(bindings::Plugin, &mut Store<Call>) -> wasmtime::Result<T>,
     ) -> (Result<T, Refusal>, Call) {
+        let _slot = self.slots.take();
         let memory = limits::Memory::new(self.limits.memory_bytes);
         let mut store =
             Store::new(&self.engine, Call { world, answers: BTreeMap::new(), messages: <_>::default(), memory });
@@ -120,7 +124,8 @@ impl Sandbox {
         store.set_hostcall_fuel(self.limits.output_bytes);
         let _running = self.clock.enter();
         store.set_epoch_deadline(clock::ticks(self.limits.time));
-        let returned = template.instantiate(&mut store).and_then(|plugin| export(plugin, &mut store));
+        let returned =
+            template.instantiate(&mut store).map_err(blame_host).and_then(|plugin| export(plugin, &mut store));
         let call = store.into_data();
         (returned.map_err(|fault| self.explain(&fault, &call)), call)
     }
@@ -144,6 +149,14 @@ impl Sandbox {
                 .because(format!("the plugin crashed: {}", call.messages.last_error.as_ref().unwrap_or(&cause))),
         }
     }
+}
+
+/// An instance that cannot be made, although it neither trapped nor met a limit, is no fault of the plugin's.
+fn blame_host(fault: wasmtime::Error) -> wasmtime::Error {
+    if fault.is::<Trap>() || fault.is::<Refusal>() {
+        return fault;
+    }
+    Reason::HostCallFailed.because(format!("cannot start the plugin: {fault:#}")).into()
 }
 
 impl Call {
