@@ -18,7 +18,14 @@ pub fn read(file: &Path, args: &Args) -> anyhow::Result<Subject> {
     let is_ours = |object: &&Node| object.api_version().is_some_and(|version| split_api_version(version).0 == GROUP);
     let applications: Vec<_> = of_kind("Application").filter(is_ours).collect();
     let [application] = applications[..] else {
-        bail!("{name} holds {} Applications of {GROUP}; it must hold one", applications.len());
+        let describe = |object: &Node| {
+            let (kind, api_version) =
+                (object.kind().unwrap_or("no kind"), object.api_version().unwrap_or("no apiVersion"));
+            format!("{kind:?} of {api_version:?}")
+        };
+        let found: Vec<_> = objects.iter().take(5).map(describe).collect();
+        let found = if found.is_empty() { "nothing".to_owned() } else { found.join(", ") };
+        bail!("{name} must hold one \"Application\" of \"{GROUP}/v1alpha1\", but holds {found}");
     };
     holdfast_manifest::check_object(application)?;
     let spec = application.get("spec").ok_or_else(|| application.error("the Application has no `spec`"))?;

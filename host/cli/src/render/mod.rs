@@ -70,6 +70,10 @@ fn key_value(text: &str) -> Result<(String, String), &'static str> {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
+    // Or a slip of the hand would quietly run the bundled plugin in place of the user's.
+    if let Some(dir) = args.plugin_dir.as_ref().filter(|dir| !dir.is_dir()) {
+        bail!("--plugin-dir {}: there is no such folder", dir.display());
+    }
     let mut subject = match (&args.file, &args.dir) {
         (Some(file), _) => application_file::read(file, args)?,
         (None, dir) => folder(dir.as_deref().expect("clap requires one of the two"), args)?,
@@ -129,8 +133,10 @@ fn set_params(stages: &mut [Stage], params: &[(String, String)]) -> anyhow::Resu
     for (name, text) in params {
         let (plugin, key) =
             name.rsplit_once('.').with_context(|| format!("--param {name}: write it as PLUGIN.KEY=VALUE"))?;
-        // A glob such as `*.yaml` is not YAML, and is meant as a string.
-        let parsed = holdfast_manifest::yaml::parse("--param", text).ok().and_then(|mut documents| documents.pop());
+        // Globs are meant as strings: `*.yaml` is not YAML, and `{a.yaml,b.yaml}` is only by accident.
+        let is_glob = text.starts_with('{') && !text.contains(':') && text != "{}";
+        let parsed = holdfast_manifest::yaml::parse("--param", text).ok().filter(|_| !is_glob);
+        let parsed = parsed.and_then(|mut documents| documents.pop());
         let value = parsed.map_or_else(|| text.as_str().into(), |node| serde_json::json!(node));
         let is_named =
             |stage: &&mut Stage| stage.name == plugin || Path::new(&stage.name).file_stem() == Some(plugin.as_ref());
