@@ -1,0 +1,14 @@
+//! Rendering, with really compiled plugins and no cluster.
+
+mod cache_damage;
+mod cache_keys;
+mod cached_equals_uncached;
+mod command_line;
+mod concurrent_renders;
+mod directory_plugin;
+mod kubectl_agrees;
+mod misbehaving_plugins;
+mod process_limits;
+mod project;
+mod refused_sources;
+mod variables;
