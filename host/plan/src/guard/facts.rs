@@ -1,0 +1,138 @@
+//! What the guard is told about the world.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    sync::Arc,
+    time::Duration,
+};
+
+use holdfast_manifest::Node;
+use holdfast_objects::ObjectId;
+use serde_json::Value;
+
+use crate::{Inventory, Keep, Millis, Options, Target};
+
+#[derive(Default)]
+pub struct Facts {
+    pub now: Millis,
+    /// For the id of a hold, should one begin.
+    pub nonce: String,
+    pub limits: Limits,
+    /// Automation may prune.
+    pub prune: bool,
+    /// An uncached second render did not give the same objects.
+    pub second_render_differs: bool,
+    /// Each candidate, read fresh. One that is left out could not be read.
+    pub live: HashMap<ObjectId, Option<Live>>,
+    /// For a candidate, what the cluster would delete along with it that cannot be rendered again.
+    pub takes_along: HashMap<ObjectId, String>,
+    /// The other Applications, and those that the renders would add.
+    pub siblings: Vec<Sibling>,
+    /// The guard settings of the child Applications that exist.
+    pub children: HashMap<ObjectId, Limits>,
+    /// The hold ids that Approvals for this Application name.
+    pub approvals: BTreeSet<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Live {
+    pub uid: String,
+    pub resource_version: String,
+    pub nonce: Option<String>,
+    pub on_prune: Keep,
+    pub on_cascade: Keep,
+    /// The finalizers that it waits for, if it is being deleted.
+    pub terminating: Option<Vec<String>>,
+    /// A Job or Pod that has run to its end.
+    pub finished: bool,
+    /// An Application that would delete its objects with it.
+    pub cascades: bool,
+    /// For a CRD, the group and kind that it defines.
+    pub defines: Option<(String, String)>,
+}
+
+#[derive(Clone, Default)]
+pub struct Sibling {
+    pub name: String,
+    pub inventory: Arc<Inventory>,
+    /// What it renders now. `None` if it is broken or suspended.
+    pub target: Option<Arc<Target>>,
+    /// The commit that it rendered, if it follows the same repository and would prune on its own.
+    pub prunes_at: Option<String>,
+    /// Why it has not rendered the commit, if the commit touched it. It might be where an object is moving to.
+    pub unrendered: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Limits {
+    pub max_deletions: usize,
+    pub max_percent: usize,
+    pub max_applications: usize,
+    pub sibling_timeout: Millis,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self::of(&holdfast_api::Guard::default())
+    }
+}
+
+impl Limits {
+    pub fn of(guard: &holdfast_api::Guard) -> Self {
+        Self {
+            max_deletions: guard.max_deletions.unwrap_or(20) as usize,
+            max_percent: guard.max_percent.unwrap_or(50) as usize,
+            max_applications: guard.max_applications.unwrap_or(10) as usize,
+            sibling_timeout: guard.sibling_timeout.map_or(Duration::from_secs(300), Duration::from).as_millis() as Millis,
+        }
+    }
+
+    /// The settings that allow more than `before` did. The time-out is not among them: it only ever ends in a hold.
+    pub fn looser_than(&self, before: &Self) -> Option<String> {
+        let settings = [
+            ("maxDeletions", before.max_deletions, self.max_deletions),
+            ("maxPercent", before.max_percent, self.max_percent),
+            ("maxApplications", before.max_applications, self.max_applications),
+        ];
+        let raised: Vec<_> = settings.iter().filter(|(_, old, new)| new > old).map(|(name, _, new)| format!("{name} to {new}")).collect();
+        (!raised.is_empty()).then(|| format!("raises {}", raised.join(" and ")))
+    }
+}
+
+impl Live {
+    /// Reads an object as the API server returned it.
+    pub fn of(id: &ObjectId, object: &Value) -> Self {
+        let metadata = &object["metadata"];
+        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+        let finalizers: Vec<_> = metadata["finalizers"].as_array().into_iter().flatten().map(text).collect();
+        let marks = serde_json::json!({"metadata": {"labels": metadata["labels"], "annotations": metadata["annotations"]}});
+        // An option that cannot be read may have been meant to keep the object.
+        let unreadable = Options { on_prune: Keep::UntilConfirmed, on_cascade: Keep::UntilConfirmed, ..Options::default() };
+        let options = Options::default().for_object(&Node::from(marks), &mut Vec::new()).unwrap_or(unreadable);
+        let mut conditions = object["status"]["conditions"].as_array().into_iter().flatten();
+        Self {
+            uid: text(&metadata["uid"]),
+            resource_version: text(&metadata["resourceVersion"]),
+            nonce: metadata["labels"][crate::NONCE_LABEL].as_str().map(str::to_owned),
+            on_prune: options.on_prune,
+            on_cascade: options.on_cascade,
+            finished: match id.group_kind() {
+                ("batch", "Job") => conditions.any(|it| it["status"] == "True" && (it["type"] == "Complete" || it["type"] == "Failed")),
+                ("", "Pod") => object["status"]["phase"] == "Succeeded" || object["status"]["phase"] == "Failed",
+                _ => false,
+            },
+            cascades: id.kind == "Application" && finalizers.iter().any(|finalizer| holdfast_api::is_cascade_finalizer(finalizer)),
+            defines: (id.kind == "CustomResourceDefinition").then(|| (text(&object["spec"]["group"]), text(&object["spec"]["names"]["kind"]))),
+            terminating: (!metadata["deletionTimestamp"].is_null()).then_some(finalizers),
+        }
+    }
+}
+
+impl Sibling {
+    pub(super) fn claims(&self) -> Box<dyn Iterator<Item = &ObjectId> + '_> {
+        match &self.target {
+            Some(target) => Box::new(target.objects.iter().map(|wanted| &wanted.id)),
+            None => Box::new(self.inventory.last_claims()),
+        }
+    }
+}
