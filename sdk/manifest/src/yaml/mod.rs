@@ -3,5 +3,5 @@
 mod read;
 mod write;
 
-pub use read::{decode, parse};
+pub use read::{Dialect, decode, into_text, parse, parse_as};
 pub use write::write;

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use compact_str::ToCompactString;
-use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, StrInput, Tag};
+use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, StrInput, StructureStyle, Tag};
 
 use crate::{Diagnostic, Entry, MAX_DEPTH, Map, Node, Origin, Resolved, Scalar, Text, Value};
 
@@ -19,14 +19,54 @@ pub fn decode<'a>(file: &str, bytes: &'a [u8]) -> Result<&'a str, Diagnostic> {
     })
 }
 
+/// As [`decode`], without a copy.
+pub fn into_text(file: &str, bytes: Vec<u8>) -> Result<String, Diagnostic> {
+    match String::from_utf8(bytes) {
+        Ok(text) if !text.starts_with('\u{feff}') => Ok(text),
+        other => decode(file, &other.map_or_else(|fault| fault.into_bytes(), String::into_bytes)).map(str::to_owned),
+    }
+}
+
+/// The points on which the YAML readers of Kubernetes' tools differ.
+pub struct Dialect {
+    /// Leaves a key that appears twice for the caller to deal with.
+    pub keeps_repeated_keys: bool,
+    /// A map's own keys win over those that `<<` brings, wherever they stand.
+    pub merges_yield: bool,
+    /// Supplies the newline that a file's last line lacks, which counts in a block scalar.
+    pub ends_last_line: bool,
+    /// The key that a scalar makes, if it may be one.
+    pub key: fn(Scalar) -> Option<Text>,
+    /// Adjusts each scalar that stands inside `[]` or `{}`.
+    pub in_brackets: fn(&mut Scalar),
+}
+
+impl Dialect {
+    pub const KUBECTL: Self = Self {
+        keeps_repeated_keys: false,
+        merges_yield: false,
+        ends_last_line: true,
+        key: json_key,
+        in_brackets: |_| {},
+    };
+}
+
 /// Reads every document of a YAML or JSON file, leaving out the empty ones.
 ///
 /// A key that appears twice is refused: it usually means a missing `---`, which would lose an object.
 pub fn parse(file: &str, text: &str) -> Result<Vec<Node>, Diagnostic> {
-    let options = granit_parser::options! { block_scalar_indent_at_least_one: true };
+    parse_as(&Dialect::KUBECTL, &Origin::file(file), text)
+}
+
+/// As [`parse`], for text whose first line is at `start`.
+pub fn parse_as(dialect: &Dialect, start: &Origin, text: &str) -> Result<Vec<Node>, Diagnostic> {
+    let options = granit_parser::options! { block_scalar_indent_at_least_one: true, block_scalar_eof_without_line_feed: !dialect.ends_last_line };
     let mut reader = Reader {
         parser: Parser::new_from_str_with_options(text, options),
-        file: Origin::file(file),
+        dialect,
+        file: start.clone(),
+        lines_before: start.line.saturating_sub(1),
+        brackets: 0,
         anchors: HashMap::new(),
         copied: 0,
     };
@@ -44,7 +84,11 @@ pub fn parse(file: &str, text: &str) -> Result<Vec<Node>, Diagnostic> {
 
 struct Reader<'a> {
     parser: Parser<'a, StrInput<'a>>,
+    dialect: &'a Dialect,
     file: Origin,
+    lines_before: u32,
+    /// How many `[` and `{` are open.
+    brackets: usize,
     anchors: HashMap<usize, Node>,
     copied: usize,
 }
@@ -52,14 +96,14 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     fn next(&mut self) -> Result<(Event<'a>, u32), Diagnostic> {
         match self.parser.next_event() {
-            Some(Ok((event, span))) => Ok((event, span.start.line() as u32)),
+            Some(Ok((event, span))) => Ok((event, self.lines_before + span.start.line() as u32)),
             Some(Err(fault)) => Err(self.syntax_error(&fault)),
             None => Err(self.file.error("invalid YAML: the file ends too early")),
         }
     }
 
     fn syntax_error(&self, fault: &ScanError) -> Diagnostic {
-        let origin = self.file.at_line(fault.marker().line() as u32);
+        let origin = self.file.at_line(self.lines_before + fault.marker().line() as u32);
         match fault.kind() {
             ErrorKind::RecursionLimitExceeded => too_deep(&origin),
             _ => origin.error(format!("invalid YAML: {}", fault.info())),
@@ -71,9 +115,19 @@ impl<'a> Reader<'a> {
         if depth > MAX_DEPTH {
             return Err(too_deep(&origin));
         }
+        let opens = usize::from(matches!(
+            event,
+            Event::SequenceStart { style: StructureStyle::Flow, .. }
+                | Event::MappingStart { style: StructureStyle::Flow, .. }
+        ));
+        self.brackets += opens;
         let (value, anchor) = match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
-                (Value::Scalar(scalar(&value, style, tag.as_deref()).map_err(|why| origin.error(why))?), anchor_id)
+                let mut scalar = scalar(&value, style, tag.as_deref()).map_err(|why| origin.error(why))?;
+                if self.brackets > 0 {
+                    (self.dialect.in_brackets)(&mut scalar);
+                }
+                (Value::Scalar(scalar), anchor_id)
             }
             Event::SequenceStart { anchor_id, .. } => (Value::List(self.list(depth)?), anchor_id),
             Event::MappingStart { anchor_id, .. } => (Value::Map(self.map(depth)?), anchor_id),
@@ -84,6 +138,7 @@ impl<'a> Reader<'a> {
             }
             _ => return Err(origin.error("invalid YAML: expected a value")),
         };
+        self.brackets -= opens;
         let node = Node { value, origin };
         if anchor != 0 {
             charge(&mut self.copied, &node, depth, &node.origin)?;
@@ -113,17 +168,30 @@ impl<'a> Reader<'a> {
             let (event, value_line) = self.next()?;
             let value = self.node(event, value_line, depth + 1)?;
             if key.as_scalar().is_some_and(|key| !key.quoted && key.text == "<<") {
-                merges.push((map.len(), value));
+                merges.push((if self.dialect.merges_yield { 0 } else { map.len() }, value));
             } else {
-                map.entries.push(Entry { key: key_text(key)?, line, value });
+                map.entries.push(Entry { key: self.key(key)?, line, value });
             }
         }
-        if let Some((first, second)) = map.duplicate() {
+        if !self.dialect.keeps_repeated_keys
+            && let Some((first, second)) = map.duplicate()
+        {
             let hint = if depth == 0 { "; is a `---` missing between two objects?" } else { "" };
             let message = format!("the key `{}` is already set on line {}{hint}", second.key, first.line);
             return Err(self.file.at_line(second.line).error(message));
         }
         if merges.is_empty() { Ok(map) } else { merge(map, merges) }
+    }
+
+    fn key(&self, key: Node) -> Result<Text, Diagnostic> {
+        let (found, text) = match key.value {
+            Value::Scalar(scalar) => ("null", (self.dialect.key)(scalar)),
+            Value::List(_) => ("a list", None),
+            Value::Map(_) => ("a map", None),
+        };
+        text.ok_or_else(|| {
+            key.origin.error(format!("a key cannot be {found}; is this a template that was not rendered?"))
+        })
     }
 }
 
@@ -146,16 +214,13 @@ fn merge(mut own: Map, merges: Vec<(usize, Node)>) -> Result<Map, Diagnostic> {
 }
 
 /// JSON has only string keys, so kubectl writes out what a plain key means: `on` becomes `true`.
-fn key_text(key: Node) -> Result<Text, Diagnostic> {
-    let found = key.type_name();
-    let refuse = || key.origin.error(format!("a key cannot be {found}; is this a template that was not rendered?"));
-    let Value::Scalar(scalar) = key.value else { return Err(refuse()) };
+fn json_key(scalar: Scalar) -> Option<Text> {
     match scalar.resolve() {
-        Resolved::Str(_) => Ok(scalar.text),
-        Resolved::Bool(flag) => Ok(flag.to_compact_string()),
-        Resolved::Int(number) => Ok(number.to_compact_string()),
-        Resolved::Float(number) => Ok((number as f32).to_compact_string()),
-        Resolved::Null => Err(refuse()),
+        Resolved::Str(_) => Some(scalar.text),
+        Resolved::Bool(flag) => Some(flag.to_compact_string()),
+        Resolved::Int(number) => Some(number.to_compact_string()),
+        Resolved::Float(number) => Some((number as f32).to_compact_string()),
+        Resolved::Null => None,
     }
 }
 
