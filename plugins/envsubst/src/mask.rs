@@ -13,6 +13,12 @@ pub fn parse(file: &str, text: &str) -> Result<Vec<Node>, Diagnostic> {
     if !text.contains("${") {
         return yaml::parse(file, text);
     }
+    // Most files need no masks. In a flow collection `${` is a syntax error, so that case cannot pass unnoticed.
+    if !expressions(text).any(|(_, source)| ends_a_plain_scalar(source))
+        && let Ok(documents) = yaml::parse(file, text)
+    {
+        return Ok(documents);
+    }
     if !text.is_ascii()
         && let Some(at) = text.find(MASKS)
     {
@@ -25,17 +31,30 @@ pub fn parse(file: &str, text: &str) -> Result<Vec<Node>, Diagnostic> {
     Ok(documents)
 }
 
-fn mask(mut rest: &str) -> String {
-    let mut out = String::with_capacity(rest.len() + rest.len() / 4);
-    while let Some(at) = rest.find('$') {
-        out.push_str(&rest[..at]);
-        rest = &rest[at..];
-        let source = syntax::expression(rest).map(|found| found.source).filter(|source| !source.contains('\n'));
-        let source = source.unwrap_or("$");
+/// Each outermost expression that is on one line, with its offset.
+fn expressions(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let mut end = 0;
+    text.match_indices('$').filter_map(move |(at, _)| {
+        let source = (at >= end).then(|| syntax::expression(&text[at..]))??.source;
+        (!source.contains('\n')).then(|| {
+            end = at + source.len();
+            (at, source)
+        })
+    })
+}
+
+fn ends_a_plain_scalar(source: &str) -> bool {
+    source.as_bytes().windows(2).any(|pair| matches!(pair, [b':', b' ' | b'\t'] | [b' ' | b'\t', b'#']))
+}
+
+fn mask(text: &str) -> String {
+    let (mut out, mut copied) = (String::with_capacity(text.len() + text.len() / 4), 0);
+    for (at, source) in expressions(text) {
+        out.push_str(&text[copied..at]);
         out.extend(swap(source, PUNCTUATION, MASKS));
-        rest = &rest[source.len()..];
+        copied = at + source.len();
     }
-    out + rest
+    out + &text[copied..]
 }
 
 fn unmask(node: &mut Node) {

@@ -56,6 +56,11 @@ fn keys_and_flow_collections_are_substituted() {
         render("k-${N}: [${N}, \"${N}\", {${NAME}: ${U:-a, b: c #d}}]"),
         json!({"k-3": [3, "3", {"web App": "a, b: c #d"}]})
     );
+    // Each alone, since one expression that needs masks gets them for the whole file.
+    for (text, value) in [("${U:-b #c}", json!("b #c")), ("[${N}]", json!([3])), ("{a${N}: 1}", json!({"a3": 1}))] {
+        assert_eq!(render(&format!("v: {text}"))["v"], value);
+    }
+    assert_eq!(render("- ${U:-b: c}"), json!(["b: c"]));
     assert_eq!(refusal("k3: 1\nk${N}: 2"), "app/a.yaml:2: the key becomes `k3`, which line 1 also sets");
 }
 
