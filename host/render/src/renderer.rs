@@ -24,7 +24,7 @@ use crate::{
 /// Count this up when the host's answers or the entries' encoding change.
 const CACHE_FORMAT: u32 = 1;
 
-static HOST_ABI: LazyLock<Hash> =
+pub(crate) static HOST_ABI: LazyLock<Hash> =
     LazyLock::new(|| digest(&(CACHE_FORMAT, env!("CARGO_PKG_VERSION"), sandbox::CONTRACT)));
 
 pub struct Options {

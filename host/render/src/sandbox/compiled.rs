@@ -14,7 +14,7 @@ use super::Lifetime;
 use crate::cache::disk;
 
 /// Some 50 large plugins, or versions of them.
-const MAX_DISK_BYTES: u64 = 512 << 20;
+pub const MAX_DISK_BYTES: u64 = 512 << 20;
 
 /// The CRC-32 of any bytes that end in their own CRC-32.
 const RESIDUE: u32 = 0x2144_df1c;

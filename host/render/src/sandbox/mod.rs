@@ -15,7 +15,7 @@ use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
 use blake3::Hash;
 use holdfast_manifest::packed::Packed;
-use holdfast_objects::{Reason, Refusal};
+use holdfast_objects::{Reason, Refusal, digest};
 use wasmtime::{
     Engine, Store, Trap,
     component::{HasSelf, Linker},
@@ -27,7 +27,11 @@ pub use self::{
     limits::Limits,
     log::{Level, Message},
 };
-use crate::question::{Question, World};
+use crate::{
+    cache::disk::Entries,
+    question::{Question, World},
+    renderer::HOST_ABI,
+};
 
 #[allow(unsafe_code, reason = "generated")]
 mod bindings {
@@ -51,6 +55,13 @@ pub(crate) struct Sandbox {
 pub(crate) struct Loaded {
     template: bindings::PluginPre<Call>,
     pub keeps_objects: bool,
+}
+
+/// What the host acts on in a plugin's description.
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Declared {
+    needs: Vec<String>,
+    keeps_objects: bool,
 }
 
 /// The host's side of one call.
@@ -83,11 +94,25 @@ impl Sandbox {
         let component = compiled::load(&self.engine, self.compiled_dir.as_deref(), self.lifetime, digest, wasm);
         let template = self.linker.instantiate_pre(&component.map_err(invalid)?).and_then(bindings::PluginPre::new);
         let template = template.map_err(invalid)?;
-        let description = self.call(&template, None, |plugin, store| plugin.call_describe(store)).0?;
-        if let Some(&capability) = description.needs.first() {
+        let Declared { needs, keeps_objects } = self.declared(digest, &template)?;
+        if let Some(capability) = needs.first() {
             return Err(granted::denied(capability));
         }
-        Ok(Loaded { template, keeps_objects: description.keeps_objects })
+        Ok(Loaded { template, keeps_objects })
+    }
+
+    /// Kept beside the compiled code, which spares each command an instance.
+    fn declared(&self, plugin: &Hash, template: &bindings::PluginPre<Call>) -> Result<Declared, Refusal> {
+        let key = digest(&(*HOST_ABI, plugin));
+        let disk = self.compiled_dir.clone().map(|dir| Entries { dir, max_bytes: compiled::MAX_DISK_BYTES });
+        if let Some(declared) = disk.as_ref().and_then(|disk| disk.get(&key)) {
+            return Ok(declared);
+        }
+        let description = self.call(template, None, |plugin, store| plugin.call_describe(store)).0?;
+        let needs = description.needs.into_iter().map(|capability| granted::name(capability).to_owned()).collect();
+        let declared = Declared { needs, keeps_objects: description.keeps_objects };
+        disk.inspect(|disk| disk.put(&key, &declared));
+        Ok(declared)
     }
 
     pub fn render(&self, plugin: &Loaded, world: &World, path: &str, input: Option<&[Arc<Packed>]>) -> Finished {
