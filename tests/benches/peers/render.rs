@@ -1,7 +1,9 @@
 //! The render side: in-process as the controller runs it, then as a whole process.
 
 use std::{
+    env,
     fs::{self, File},
+    io::Read,
     path::Path,
     process::{Command, Stdio},
     sync::Arc,
@@ -11,7 +13,7 @@ use std::{
 use holdfast_api::ApplicationSpec;
 use holdfast_render::{Context, Job, Lifetime, Options, Pipeline, Renderer, Stage, UseCache, Variable};
 use holdfast_source::{Remote, Repositories};
-use holdfast_test_support::{Repo, stdout_of};
+use holdfast_test_support::Repo;
 use tempfile::TempDir;
 
 use crate::timing::{Table, interleave, show, time, time_process};
@@ -38,6 +40,9 @@ pub fn run(table: &mut Table) {
     in_process(table, &repo, cache.path());
     whole_process(table, &repo, cache.path());
     growth(table, cache.path());
+    if let Some(corpus) = env::var_os("HOLDFAST_CORPUS") {
+        largest_real_file(table, Path::new(&corpus), cache.path());
+    }
 }
 
 fn gnu_envsubst(text: &Path) -> Duration {
@@ -70,7 +75,11 @@ fn in_process(table: &mut Table, repo: &Repo, cache: &Path) {
 
     let (start, text) = (Instant::now(), repo.path().join("all.txt"));
     let uncached = interleave(RUNS, || time(|| render(start, UseCache::No)), || gnu_envsubst(&text));
-    table.faster("uncached envsubst render, 10 objects", "GNU envsubst", uncached, Some(2.0));
+    table.faster("uncached envsubst render, 10 loose git objects", "GNU envsubst", uncached, Some(2.0));
+    // As everything that is fetched or cloned is stored.
+    repo.git(&["repack", "-adq"]);
+    let uncached = interleave(RUNS, || time(|| render(start, UseCache::No)), || gnu_envsubst(&text));
+    table.faster("the same, from a git pack", "GNU envsubst", uncached, Some(2.0));
 
     render(start, UseCache::Yes);
     let (before, mut commits) = (renderer.counts().stages_run, 0);
@@ -83,6 +92,8 @@ fn in_process(table: &mut Table, repo: &Repo, cache: &Path) {
     assert_eq!(renderer.counts().stages_run, before, "every one was a hit");
     assert_eq!(repository.counts().fetches, commits + 1, "every one was at a new commit");
     table.faster("cache hit at a new commit, with the poll", "kustomize build", hit, Some(100.0));
+    let hit = interleave(RUNS, || time(|| render(start, UseCache::Yes)), || kustomize(repo));
+    table.faster("cache hit at a commit that another app has opened", "kustomize build", hit, None);
 }
 
 fn holdfast(folder: &Path, cache: &Path) -> Command {
@@ -118,21 +129,49 @@ fn growth(table: &mut Table, cache: &Path) {
         let verdict = ("<= 12.5x".to_owned(), ratio <= 12.5);
         table.row(&case, &ours, &format!("{smaller} for a tenth"), Some(ratio), Some(verdict));
     };
-    for copies in [10, 100, 1000] {
+    for copies in [400, 4000] {
         let (large, small) = (folder_of(copies), folder_of(copies / 10));
         let case = format!("holdfast render --no-cache, {} objects", copies * 10);
-        let [ours, tenth] = interleave(9, || time_process(&mut command(&large)), || time_process(&mut command(&small)));
+        let [ours, tenth] = interleave(5, || time_process(&mut command(&large)), || time_process(&mut command(&small)));
         report(case, show(ours), show(tenth), ours.div_duration_f64(tenth));
-        let [ours, tenth] = [&large, &small].map(|folder| peak_mebibytes(&command(folder)));
+        let [ours, tenth] = [&large, &small].map(|folder| peak_mebibytes(command(folder)));
         report("  peak memory".to_owned(), format!("{ours:.1} MiB"), format!("{tenth:.1} MiB"), ours / tenth);
     }
 }
 
-/// As GNU `time` reports it.
-fn peak_mebibytes(command: &Command) -> f64 {
-    let report = tempfile::NamedTempFile::new().unwrap();
-    let mut time = Command::new("time");
-    time.args(["--format=%M", "--output"]).arg(report.path()).arg(command.get_program()).args(command.get_args());
-    stdout_of(time.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?)))).stdout(Stdio::null()));
-    fs::read_to_string(report.path()).unwrap().trim().parse::<f64>().unwrap() / 1024.0
+/// The largest manifest under the corpus's kustomizations.
+fn largest_real_file(table: &mut Table, corpus: &Path, cache: &Path) {
+    let (mut folders, mut files) = (vec![corpus.join("kustomize")], Vec::new());
+    while let Some(folder) = folders.pop() {
+        for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
+            let metadata = entry.metadata().unwrap();
+            if metadata.is_dir() {
+                folders.push(entry.path());
+            } else if entry.path().extension().is_some_and(|extension| extension == "yaml") {
+                files.push((metadata.len(), entry.path()));
+            }
+        }
+    }
+    let ((bytes, largest), folder) = (files.into_iter().max().expect("the corpus has YAML"), TempDir::new().unwrap());
+    fs::copy(largest, folder.path().join("all.yaml")).unwrap();
+    fs::write(folder.path().join("kustomization.yaml"), "resources: [all.yaml]").unwrap();
+    let mut ours = Command::new(env!("CARGO_BIN_EXE_holdfast"));
+    ours.env("HOLDFAST_CACHE_DIR", cache).arg("render").arg(folder.path());
+    ours.args(["--no-cache", "--plugin=directory", "--param=directory.include=all.yaml"]);
+    let peer = || time_process(Command::new("kustomize").arg("build").arg(folder.path()));
+    let case = format!("holdfast render --no-cache, a real file of {:.1} MB", bytes as f64 / 1e6);
+    table.faster(&case, "kustomize build", interleave(5, || time_process(&mut ours), peer), None);
+}
+
+/// Linux's high-water mark, read for the last time while the full pipe still keeps the process alive.
+fn peak_mebibytes(mut command: Command) -> f64 {
+    let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+    let (mut output, mut peak) = (child.stdout.take().unwrap(), None);
+    while output.read(&mut [0; 4096]).unwrap() > 0 {
+        let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
+        let mark = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB")?.trim().parse().ok());
+        peak = mark.or(peak);
+    }
+    assert!(child.wait().unwrap().success());
+    peak.map(|kibibytes: f64| kibibytes / 1024.0).expect("the output is larger than a pipe")
 }
