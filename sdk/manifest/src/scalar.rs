@@ -43,6 +43,8 @@ impl<'a> Resolved<'a> {
     /// Reads unquoted text by Kubernetes' rules: YAML 1.1 without base 60, and with dates left as strings.
     pub fn of_plain(text: &'a str) -> Self {
         match text {
+            // Most text is too long to be one of the words below.
+            _ if text.len() > "false".len() && text.as_bytes()[0] > b'9' => Self::Str(text),
             "" | "~" | "null" | "Null" | "NULL" => Self::Null,
             "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => Self::Bool(true),
             "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => Self::Bool(false),

@@ -1,5 +1,6 @@
 //! YAML and JSON in, YAML out.
 
+mod quick;
 mod read;
 mod write;
 

@@ -60,6 +60,10 @@ pub fn parse(file: &str, text: &str) -> Result<Vec<Node>, Diagnostic> {
 
 /// As [`parse`], for text whose first line is at `start`.
 pub fn parse_as(dialect: &Dialect, start: &Origin, text: &str) -> Result<Vec<Node>, Diagnostic> {
+    super::quick::parse(dialect, start, text).map_or_else(|| parse_fully(dialect, start, text), Ok)
+}
+
+pub(super) fn parse_fully(dialect: &Dialect, start: &Origin, text: &str) -> Result<Vec<Node>, Diagnostic> {
     let options = granit_parser::options! { block_scalar_indent_at_least_one: true, block_scalar_eof_without_line_feed: !dialect.ends_last_line };
     let mut reader = Reader {
         parser: Parser::new_from_str_with_options(text, options),
