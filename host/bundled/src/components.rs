@@ -41,7 +41,9 @@ pub fn build(crates: &[(String, String)]) -> Vec<Vec<u8>> {
 }
 
 fn remap_flag() -> String {
-    format!("--remap-path-prefix={}=", env::var("CARGO_HOME").unwrap_or_else(|_| "/.cargo".to_owned()))
+    // Cargo does not set the variable itself.
+    let default = || env::home_dir().unwrap_or_default().join(".cargo");
+    format!("--remap-path-prefix={}=", env::var_os("CARGO_HOME").map_or_else(default, PathBuf::from).display())
 }
 
 /// Cargo lists what went into a module in a file beside it, in make's syntax.
