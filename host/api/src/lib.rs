@@ -3,12 +3,14 @@
 mod application;
 mod approval;
 mod crds;
+mod request;
 mod source;
 mod status;
 
 pub use application::*;
 pub use approval::*;
 pub use crds::crds;
+pub use request::*;
 pub use source::*;
 pub use status::*;
 

@@ -11,15 +11,17 @@ mod in_use;
 mod jq;
 mod json;
 mod selector;
+mod takeover;
 
 pub use diff::{Drift, changed_fields, drift};
 pub use health::{Health, HealthChecks, has_health, health, pod_trouble};
 pub use ignore::{Ignored, Ignores};
 pub use in_use::{REFERRER_KINDS, names_in_use};
 pub use selector::pod_selector;
+pub use takeover::{Takeover, edited_fields, field_to_release, has_other_deployer, our_fields};
 
 /// The field manager that Holdfast applies as.
-const MANAGER: &str = "holdfast";
+pub const MANAGER: &str = "holdfast";
 
 /// Holdfast's marks on an object. They are neither drift nor open to `ignoreDifferences`.
 const OUR_LABELS: [&str; 2] = ["holdfast.dev/application", "holdfast.dev/nonce"];

@@ -114,14 +114,18 @@ impl Departure {
 impl Inventory {
     /// Whether [`Inventory::note_departures`] would find any that are not yet marked.
     pub fn loses_any(&self, target: &Target) -> bool {
-        self.entries.iter().any(|(id, entry)| !entry.departure.as_ref().is_some_and(Departure::is_final) && !target.wants(id))
+        self.entries
+            .iter()
+            .any(|(id, entry)| !entry.departure.as_ref().is_some_and(Departure::is_final) && !target.wants(id))
     }
 
     /// Marks the entries that a render lacks, and unmarks those that it has again.
     pub fn note_departures(&mut self, target: &Target, occasion: &Occasion) {
         // Each new name excuses one old name.
         let mut successors = HashMap::new();
-        for stem in target.objects.iter().filter(|new| !self.entries.contains_key(&new.id)).filter_map(|new| stem(&new.id)) {
+        for stem in
+            target.objects.iter().filter(|new| !self.entries.contains_key(&new.id)).filter_map(|new| stem(&new.id))
+        {
             *successors.entry(stem).or_insert(0u32) += 1;
         }
         for (id, entry) in &mut self.entries {
@@ -144,7 +148,10 @@ impl Inventory {
     pub fn note_cascade(&mut self, prune: bool, now: Millis) {
         let commit = self.basis.as_ref().map_or("", |basis| &basis.commit);
         for entry in self.entries.values_mut() {
-            let stays = |departure: &Departure| departure.cause == Cause::Cascade || (departure.is_cleared() && departure.is_final() && departure.is_due(prune));
+            let stays = |departure: &Departure| {
+                departure.cause == Cause::Cascade
+                    || (departure.is_cleared() && departure.is_final() && departure.is_due(prune))
+            };
             if !entry.departure.as_ref().is_some_and(stays) {
                 entry.departure = Some(Departure::new(Cause::Cascade, commit, now));
             }
@@ -157,5 +164,9 @@ fn stem(id: &ObjectId) -> Option<(&str, &str, &str)> {
     let (stem, suffix) = id.name.rsplit_once('-')?;
     let is_kustomize = suffix.len() == 10 && suffix.bytes().all(|byte| b"2456789bcdfghkmt".contains(&byte));
     let is_hex = suffix.len() >= 6 && suffix.bytes().all(|byte| byte.is_ascii_hexdigit());
-    (matches!(id.group_kind(), ("", "ConfigMap" | "Secret")) && (is_kustomize || is_hex)).then_some((&id.kind, &id.namespace, stem))
+    (matches!(id.group_kind(), ("", "ConfigMap" | "Secret")) && (is_kustomize || is_hex)).then_some((
+        &id.kind,
+        &id.namespace,
+        stem,
+    ))
 }

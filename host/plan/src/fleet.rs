@@ -61,6 +61,9 @@ impl Member {
 /// Each change returns the other Applications that it may matter to.
 impl Fleet {
     pub fn set_inventory(&mut self, app: &Arc<str>, inventory: Arc<Inventory>) -> BTreeSet<Arc<str>> {
+        if self.inventory(app).is_some_and(|known| Arc::ptr_eq(known, &inventory)) {
+            return BTreeSet::new();
+        }
         self.change(app, |member| member.inventory = inventory)
     }
 
@@ -118,7 +121,8 @@ impl Fleet {
     pub fn created(&self, id: &ObjectId, uid: &str) -> bool {
         let Some(interest) = self.objects.get(id) else { return false };
         let recorded = interest.holders.iter().filter_map(|holder| self.members[holder].inventory.entries.get(id));
-        interest.bequest.as_deref() == Some(uid) || recorded.into_iter().any(|entry| !entry.adopted && entry.uid.as_deref() == Some(uid))
+        interest.bequest.as_deref() == Some(uid)
+            || recorded.into_iter().any(|entry| !entry.adopted && entry.uid.as_deref() == Some(uid))
     }
 
     fn change(&mut self, app: &Arc<str>, change: impl FnOnce(&mut Member)) -> BTreeSet<Arc<str>> {
@@ -149,7 +153,10 @@ impl Fleet {
                 list.push(app.clone());
             }
         }
-        let changed = shared.iter().map(|(id, part)| (&self.objects[id], part)).filter(|(interest, part)| interest.part(app) != **part);
+        let changed = shared
+            .iter()
+            .map(|(id, part)| (&self.objects[id], part))
+            .filter(|(interest, part)| interest.part(app) != **part);
         let others = changed.flat_map(|(interest, _)| interest.holders.iter().chain(&interest.claimants));
         let affected = others.filter(|other| *other != app).cloned().collect();
         for id in &before {

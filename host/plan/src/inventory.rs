@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use holdfast_objects::ObjectId;
 use serde::{Deserialize, Serialize};
 
-use crate::{Departure, Millis, Operation, Pin, Propagation, Release, Wanted, is_default};
+use crate::{Departure, Millis, Operation, Pin, Propagation, Release, Standing, Wanted, is_default, some_of};
 
 /// How many objects that left are remembered, for `holdfast why`.
 const MAX_FAREWELLS: usize = 100;
@@ -133,6 +133,20 @@ pub struct Farewell {
     pub why: String,
 }
 
+impl Hold {
+    pub fn approve_command(&self, app: &str) -> String {
+        format!("holdfast approve {app} --id {}", self.id)
+    }
+
+    /// Which rules fired, on which objects, at which commit, and how to approve.
+    pub fn explain(&self, app: &str, inventory: &Inventory) -> String {
+        let objects = some_of(inventory.held().map(|(id, _)| id), 5);
+        let commit = inventory.basis.as_ref().map_or("", |basis| &basis.commit);
+        let (rules, reasons, command) = (self.rules.join(", "), self.reasons.join("; "), self.approve_command(app));
+        format!("{rules} at commit {commit:.10}: {reasons}. Held: {objects}. To go ahead: {command}")
+    }
+}
+
 impl Entry {
     /// Records the options that must outlive the object's manifest.
     pub fn describe(&mut self, wanted: &Wanted) {
@@ -159,6 +173,13 @@ impl Inventory {
         self.entries.iter().filter_map(|(id, entry)| Some((id, entry, entry.departure.as_ref()?)))
     }
 
+    /// The objects of the hold, each with why it is there.
+    pub fn held(&self) -> impl Iterator<Item = (&ObjectId, &str)> {
+        let held = self.departures().filter(|(.., departure)| departure.standing == Standing::Held);
+        let loosened = self.hold.iter().flat_map(|hold| &hold.loosened).map(|(id, how)| (id, how.as_str()));
+        held.map(|(id, _, departure)| (id, departure.note.as_str())).chain(loosened)
+    }
+
     /// Drops an entry and remembers why.
     pub fn part_with(&mut self, id: &ObjectId, why: String, counted: bool, now: Millis) {
         let commit = self.entries.remove(id).and_then(|entry| entry.departure).map(|departure| departure.commit);
@@ -174,7 +195,8 @@ impl Inventory {
 
     /// What the Application wanted when it last rendered.
     pub fn last_claims(&self) -> impl Iterator<Item = &ObjectId> {
-        let wanted = self.entries.iter().filter(|(_, entry)| !entry.departure.as_ref().is_some_and(Departure::is_final));
+        let wanted =
+            self.entries.iter().filter(|(_, entry)| !entry.departure.as_ref().is_some_and(Departure::is_final));
         wanted.map(|(id, _)| id).chain(&self.contested)
     }
 }

@@ -26,6 +26,8 @@ pub struct Operation {
     pub version: Version,
     /// A person asked for it, so it goes on without automation.
     pub requested: bool,
+    /// It is a cascade.
+    pub deletes: bool,
     /// There was no history and none of the objects existed. Unknown until the preflight.
     pub is_install: Option<bool>,
     /// Failures so far.
@@ -72,7 +74,8 @@ impl Operation {
         let limit = retry.limit.map_or(default, |limit| u32::try_from(limit).unwrap_or(u32::MAX));
         let seconds = |setting: Option<_>, default| setting.map_or(Duration::from_secs(default), Duration::from);
         let growth = retry.backoff.factor.unwrap_or(2).saturating_pow(self.attempt);
-        let pause = seconds(retry.backoff.duration, 5).saturating_mul(growth).min(seconds(retry.backoff.max_duration, 180));
+        let pause =
+            seconds(retry.backoff.duration, 5).saturating_mul(growth).min(seconds(retry.backoff.max_duration, 180));
         let retry_at = (self.attempt < limit).then(|| now.saturating_add((pause.as_millis() as Millis).max(100)));
         (self.failure, self.waiting_since) = (Some(Failure { message, retry_at }), None);
     }
@@ -108,7 +111,10 @@ impl Inventory {
 
     /// Lets what is missing from the render now be pruned, although automation would not prune.
     pub fn request_prune(&mut self) {
-        self.entries.values_mut().filter_map(|entry| entry.departure.as_mut()).for_each(|departure| departure.requested = true);
+        self.entries
+            .values_mut()
+            .filter_map(|entry| entry.departure.as_mut())
+            .for_each(|departure| departure.requested = true);
     }
 
     /// Ends the sync as a success.
@@ -127,10 +133,15 @@ impl Inventory {
     pub fn retire_hooks(&mut self, target: &Target, sync_succeeded: bool, now: Millis) {
         let Some(operation) = &self.operation else { return };
         for (wanted, hook) in target.objects.iter().filter_map(|wanted| Some((wanted, wanted.hook.as_ref()?))) {
-            let Some(entry) = self.entries.get_mut(&wanted.id).filter(|entry| entry.departure.is_none()) else { continue };
+            let Some(entry) = self.entries.get_mut(&wanted.id).filter(|entry| entry.departure.is_none()) else {
+                continue;
+            };
             let run = entry.hook.as_ref().filter(|run| run.run.starts_with(&operation.nonce));
             let goes = match run.and_then(|run| run.succeeded) {
-                Some(true) => hook.delete_on_success || (hook.delete_on_failure && !sync_succeeded && !wanted.runs_to_completion()),
+                Some(true) => {
+                    hook.delete_on_success
+                        || (hook.delete_on_failure && !sync_succeeded && !wanted.runs_to_completion())
+                }
                 Some(false) => hook.delete_on_failure,
                 None => false,
             };

@@ -83,7 +83,8 @@ impl Limits {
             max_deletions: guard.max_deletions.unwrap_or(20) as usize,
             max_percent: guard.max_percent.unwrap_or(50) as usize,
             max_applications: guard.max_applications.unwrap_or(10) as usize,
-            sibling_timeout: guard.sibling_timeout.map_or(Duration::from_secs(300), Duration::from).as_millis() as Millis,
+            sibling_timeout: guard.sibling_timeout.map_or(Duration::from_secs(300), Duration::from).as_millis()
+                as Millis,
         }
     }
 
@@ -94,7 +95,11 @@ impl Limits {
             ("maxPercent", before.max_percent, self.max_percent),
             ("maxApplications", before.max_applications, self.max_applications),
         ];
-        let raised: Vec<_> = settings.iter().filter(|(_, old, new)| new > old).map(|(name, _, new)| format!("{name} to {new}")).collect();
+        let raised: Vec<_> = settings
+            .iter()
+            .filter(|(_, old, new)| new > old)
+            .map(|(name, _, new)| format!("{name} to {new}"))
+            .collect();
         (!raised.is_empty()).then(|| format!("raises {}", raised.join(" and ")))
     }
 }
@@ -105,9 +110,11 @@ impl Live {
         let metadata = &object["metadata"];
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         let finalizers: Vec<_> = metadata["finalizers"].as_array().into_iter().flatten().map(text).collect();
-        let marks = serde_json::json!({"metadata": {"labels": metadata["labels"], "annotations": metadata["annotations"]}});
+        let marks =
+            serde_json::json!({"metadata": {"labels": metadata["labels"], "annotations": metadata["annotations"]}});
         // An option that cannot be read may have been meant to keep the object.
-        let unreadable = Options { on_prune: Keep::UntilConfirmed, on_cascade: Keep::UntilConfirmed, ..Options::default() };
+        let unreadable =
+            Options { on_prune: Keep::UntilConfirmed, on_cascade: Keep::UntilConfirmed, ..Options::default() };
         let options = Options::default().for_object(&Node::from(marks), &mut Vec::new()).unwrap_or(unreadable);
         let mut conditions = object["status"]["conditions"].as_array().into_iter().flatten();
         Self {
@@ -117,12 +124,16 @@ impl Live {
             on_prune: options.on_prune,
             on_cascade: options.on_cascade,
             finished: match id.group_kind() {
-                ("batch", "Job") => conditions.any(|it| it["status"] == "True" && (it["type"] == "Complete" || it["type"] == "Failed")),
+                ("batch", "Job") => {
+                    conditions.any(|it| it["status"] == "True" && (it["type"] == "Complete" || it["type"] == "Failed"))
+                }
                 ("", "Pod") => object["status"]["phase"] == "Succeeded" || object["status"]["phase"] == "Failed",
                 _ => false,
             },
-            cascades: id.kind == "Application" && finalizers.iter().any(|finalizer| holdfast_api::is_cascade_finalizer(finalizer)),
-            defines: (id.kind == "CustomResourceDefinition").then(|| (text(&object["spec"]["group"]), text(&object["spec"]["names"]["kind"]))),
+            cascades: id.kind == "Application"
+                && finalizers.iter().any(|finalizer| holdfast_api::is_cascade_finalizer(finalizer)),
+            defines: (id.kind == "CustomResourceDefinition")
+                .then(|| (text(&object["spec"]["group"]), text(&object["spec"]["names"]["kind"]))),
             terminating: (!metadata["deletionTimestamp"].is_null()).then_some(finalizers),
         }
     }

@@ -8,7 +8,9 @@ use super::{Candidate, Case, Sibling};
 use crate::{Cause, Departure, Keep, Occasion, Standing};
 
 pub(super) fn fleet_wide(case: &mut Case) {
-    let by_commit = |it: &Candidate| it.is_new() && it.departure.cause == Cause::Prune && it.departure.commit != it.departure.previous_commit;
+    let by_commit = |it: &Candidate| {
+        it.is_new() && it.departure.cause == Cause::Prune && it.departure.commit != it.departure.previous_commit
+    };
     let changes: BTreeSet<_> = case.open().filter(|it| by_commit(it)).map(|it| change(it.departure)).collect();
     if changes.is_empty() {
         return;
@@ -29,7 +31,9 @@ pub(super) fn fleet_wide(case: &mut Case) {
         if releases.any(|released| released.fleet_commits.contains(commit) && released.at >= since) {
             continue;
         }
-        let why = format!("commit {commit:.10} deletes from {count} Applications; approving this hold releases that for all of them");
+        let why = format!(
+            "commit {commit:.10} deletes from {count} Applications; approving this hold releases that for all of them"
+        );
         case.charge(|it| is_part(it).then(|| why.clone()));
         case.fleet_commits.insert(commit.to_owned());
     }
@@ -50,10 +54,17 @@ fn deletes(sibling: &Sibling, previous: &str, commit: &str, claimed: &HashSet<&O
         return false;
     }
     let mut inventory = (*sibling.inventory).clone();
-    inventory.note_departures(target, &Occasion { now: 0, commit: its_commit, previous_commit: previous, source_changed: true });
+    inventory.note_departures(
+        target,
+        &Occasion { now: 0, commit: its_commit, previous_commit: previous, source_changed: true },
+    );
     inventory.departures().any(|(id, entry, departure)| {
-        let is_same = departure.commit == commit || (departure.previous_commit == previous && departure.standing != Standing::Approved);
-        let counts = departure.cause == Cause::Prune && !departure.superseded && entry.hook.is_none() && entry.on_prune != Keep::Always;
+        let is_same = departure.commit == commit
+            || (departure.previous_commit == previous && departure.standing != Standing::Approved);
+        let counts = departure.cause == Cause::Prune
+            && !departure.superseded
+            && entry.hook.is_none()
+            && entry.on_prune != Keep::Always;
         is_same && counts && !claimed.contains(id)
     })
 }

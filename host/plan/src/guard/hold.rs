@@ -10,7 +10,8 @@ pub(super) fn settle(case: &mut Case, inventory: &mut Inventory) -> Option<Strin
         return None;
     }
     let is_held = |it: &Candidate| !it.charges.is_empty() || (it.counts() && !it.departure.is_cleared());
-    let objects: Vec<_> = case.open().filter(|it| is_held(it)).map(|it| (it.id, &it.entry.uid, it.departure.cause)).collect();
+    let objects: Vec<_> =
+        case.open().filter(|it| is_held(it)).map(|it| (it.id, &it.entry.uid, it.departure.cause)).collect();
     let set = short_digest(&(objects, &case.loosened));
     let (id, since) = match earlier {
         Some(hold) if hold.set == set => (hold.id, hold.since),
@@ -20,15 +21,25 @@ pub(super) fn settle(case: &mut Case, inventory: &mut Inventory) -> Option<Strin
     if case.facts.approvals.contains(&id) {
         case.decide(|it| is_held(it).then_some(Verdict::Approved));
         inventory.allowed_guards.extend(case.loosened.iter().cloned());
-        inventory.released = Some(Released { id: id.clone(), at: case.facts.now, fleet_commits: case.fleet_commits.clone() });
+        inventory.released =
+            Some(Released { id: id.clone(), at: case.facts.now, fleet_commits: case.fleet_commits.clone() });
         return Some(id);
     }
     case.decide(|it| is_held(it).then_some(Verdict::Held));
     for departure in inventory.entries.values_mut().filter_map(|entry| entry.departure.as_mut()) {
         departure.fleet_wide |= case.fleet_commits.contains(&departure.commit);
     }
-    let (mut rules, reasons): (Vec<_>, _) = case.objections.drain(..).map(|(rule, reason)| (rule.to_owned(), reason)).unzip();
+    let (mut rules, reasons): (Vec<_>, _) =
+        case.objections.drain(..).map(|(rule, reason)| (rule.to_owned(), reason)).unzip();
     rules.dedup();
-    inventory.hold = Some(Hold { id, set, since, rules, reasons, blocks_writes: case.blocks_writes, loosened: case.loosened.clone() });
+    inventory.hold = Some(Hold {
+        id,
+        set,
+        since,
+        rules,
+        reasons,
+        blocks_writes: case.blocks_writes,
+        loosened: case.loosened.clone(),
+    });
     None
 }

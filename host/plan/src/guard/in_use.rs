@@ -52,7 +52,8 @@ impl Deletion {
 impl Cleared {
     /// Whether [`Cleared::unless_used`] needs the usage of its namespace.
     pub fn may_be_used(&self) -> bool {
-        self.is_final && matches!(self.id.group_kind(), ("", "ConfigMap" | "Secret" | "PersistentVolumeClaim" | "ServiceAccount"))
+        self.is_final
+            && matches!(self.id.group_kind(), ("", "ConfigMap" | "Secret" | "PersistentVolumeClaim" | "ServiceAccount"))
     }
 
     pub fn unless_used(self, inventory: &mut Inventory, usage: &Usage, now: Millis) -> Result<Deletion, Kept> {

@@ -51,12 +51,17 @@ impl Cleared {
 pub fn is_precious(id: &ObjectId) -> bool {
     matches!(
         id.group_kind(),
-        ("", "Namespace" | "PersistentVolume" | "PersistentVolumeClaim") | ("apiextensions.k8s.io", "CustomResourceDefinition")
+        ("", "Namespace" | "PersistentVolume" | "PersistentVolumeClaim")
+            | ("apiextensions.k8s.io", "CustomResourceDefinition")
     )
 }
 
 /// The child Applications whose guard the render would loosen without an approval. A new child starts from the defaults.
-pub fn loosened(inventory: &Inventory, target: &Target, children: &HashMap<ObjectId, Limits>) -> Vec<(ObjectId, String)> {
+pub fn loosened(
+    inventory: &Inventory,
+    target: &Target,
+    children: &HashMap<ObjectId, Limits>,
+) -> Vec<(ObjectId, String)> {
     let looser = target.children.iter().filter_map(|child| {
         let before = children.get(&child.id).copied().unwrap_or_default();
         Some((child.id.clone(), Limits::of(&child.spec.guard).looser_than(&before)?))
@@ -69,7 +74,12 @@ pub fn review(inventory: &mut Inventory, target: &Target, facts: &Facts) -> Resu
     review_by(rules::RULES, inventory, target, facts)
 }
 
-fn review_by(rules: &[rules::Rule], inventory: &mut Inventory, target: &Target, facts: &Facts) -> Result<Review, Refusal> {
+fn review_by(
+    rules: &[rules::Rule],
+    inventory: &mut Inventory,
+    target: &Target,
+    facts: &Facts,
+) -> Result<Review, Refusal> {
     let before = inventory.clone();
     let mut case = Case::new(&before, target, facts);
     for &(name, rule) in rules {
@@ -79,7 +89,8 @@ fn review_by(rules: &[rules::Rule], inventory: &mut Inventory, target: &Target, 
             return Err(refusal);
         }
     }
-    let mut review = Review { wake_at: case.wake_at, released: hold::settle(&mut case, inventory), ..Review::default() };
+    let mut review =
+        Review { wake_at: case.wake_at, released: hold::settle(&mut case, inventory), ..Review::default() };
     for candidate in case.candidates {
         candidate.conclude(inventory, facts.now, &mut review);
     }
@@ -136,18 +147,33 @@ impl<'a> Case<'a> {
             let found = facts.live.get(id).map(Option::as_ref);
             let verdict = match found {
                 Some(None) => Some(Verdict::Gone),
-                Some(Some(Live { terminating: Some(finalizers), uid, nonce, .. })) if entry.is(uid, nonce.as_deref()) => {
+                Some(Some(Live { terminating: Some(finalizers), uid, nonce, .. }))
+                    if entry.is(uid, nonce.as_deref()) =>
+                {
                     Some(Verdict::Terminating(finalizers.join(", ")))
                 }
                 _ => None,
             };
-            Candidate { id, entry, departure, live: found.flatten(), verdict, waits: None, charges: Vec::new(), needed: None }
+            Candidate {
+                id,
+                entry,
+                departure,
+                live: found.flatten(),
+                verdict,
+                waits: None,
+                charges: Vec::new(),
+                needed: None,
+            }
         };
         Self {
             inventory,
             target,
             facts,
-            candidates: inventory.departures().filter(|(.., departure)| departure.is_due(facts.prune)).map(candidate).collect(),
+            candidates: inventory
+                .departures()
+                .filter(|(.., departure)| departure.is_due(facts.prune))
+                .map(candidate)
+                .collect(),
             rule: "",
             refusal: None,
             objections: Vec::new(),
@@ -176,7 +202,9 @@ impl<'a> Case<'a> {
     /// Asks for a hold on account of each candidate for which there is a reason.
     fn charge(&mut self, reason: impl Fn(&Candidate<'a>) -> Option<String>) {
         let mut charged = Vec::new();
-        for candidate in self.candidates.iter_mut().filter(|it| it.verdict.is_none() && it.departure.standing != Standing::Approved) {
+        for candidate in
+            self.candidates.iter_mut().filter(|it| it.verdict.is_none() && it.departure.standing != Standing::Approved)
+        {
             if let Some(reason) = reason(candidate) {
                 charged.push((candidate.id, reason.clone()));
                 candidate.charges.push(reason);
@@ -194,7 +222,10 @@ impl Candidate<'_> {
     fn counts(&self) -> bool {
         let is_spent_hook = self.entry.hook.is_some() && self.live.is_some_and(|live| live.finished);
         let departure = self.departure;
-        departure.standing != Standing::Approved && departure.cause != Cause::Hook && !departure.superseded && !is_spent_hook
+        departure.standing != Standing::Approved
+            && departure.cause != Cause::Hook
+            && !departure.superseded
+            && !is_spent_hook
     }
 
     /// Writes the candidate's fate into the inventory and the review.
@@ -212,8 +243,12 @@ impl Candidate<'_> {
                 let waits = if finalizers.is_empty() { String::new() } else { format!(", and waits for {finalizers}") };
                 (departure.standing.max_cleared(), Some(format!("it is being deleted{waits}")))
             }
-            Some(Verdict::HandOver(heir)) => (Standing::HandingOver, Some(format!("Application {heir} renders it now"))),
-            Some(Verdict::Held) if self.charges.is_empty() => (Standing::Held, Some("it is part of the hold".to_owned())),
+            Some(Verdict::HandOver(heir)) => {
+                (Standing::HandingOver, Some(format!("Application {heir} renders it now")))
+            }
+            Some(Verdict::Held) if self.charges.is_empty() => {
+                (Standing::Held, Some("it is part of the hold".to_owned()))
+            }
             Some(Verdict::Held) => (Standing::Held, Some(self.charges.join("; "))),
             Some(Verdict::Approved) => (Standing::Approved, self.waits.or(self.needed)),
             None if self.waits.is_some() && !departure.is_cleared() => (Standing::Undecided, self.waits),
@@ -229,7 +264,8 @@ impl Candidate<'_> {
             });
         }
         // A cleared object keeps the note that the in-use rule gave it, so that nothing is rewritten for nothing.
-        departure.note = note.unwrap_or_else(|| if departure.is_cleared() { departure.note.clone() } else { String::new() });
+        departure.note =
+            note.unwrap_or_else(|| if departure.is_cleared() { departure.note.clone() } else { String::new() });
         departure.standing = standing;
         if let Some(entry) = inventory.entries.get_mut(self.id) {
             departure.fleet_wide |= entry.departure.as_ref().is_some_and(|marked| marked.fleet_wide);

@@ -31,7 +31,8 @@ const SYSTEM_NAMESPACES: [&str; 5] = ["default", "kube-system", "kube-public", "
 
 fn second_render(case: &mut Case) {
     if case.facts.second_render_differs {
-        case.refusal = Some(Reason::SecondRenderDiffers.because("an uncached second render gave other objects than the first"));
+        case.refusal =
+            Some(Reason::SecondRenderDiffers.because("an uncached second render gave other objects than the first"));
     }
 }
 
@@ -42,7 +43,8 @@ fn unknown_scope(case: &mut Case) {
         if !facts.live.contains_key(candidate.id) {
             candidate.waits = Some("the API server cannot say whether it exists".to_owned());
         } else if let Some(wanted) = unplaced.filter(|_| candidate.departure.is_final()) {
-            candidate.waits = Some(format!("discovery of {} failed, so the render's objects cannot be told apart", wanted.id.group));
+            candidate.waits =
+                Some(format!("discovery of {} failed, so the render's objects cannot be told apart", wanted.id.group));
         }
     }
 }
@@ -69,7 +71,8 @@ fn marked_to_keep(case: &mut Case) {
     case.decide(|candidate| {
         let id = candidate.id;
         let is_system = id.group_kind() == ("", "Namespace") && SYSTEM_NAMESPACES.contains(&id.name.as_str());
-        let is_ours = id.kind == "CustomResourceDefinition" && id.name.split_once('.').is_some_and(|(_, group)| group == holdfast_api::GROUP);
+        let is_ours = id.kind == "CustomResourceDefinition"
+            && id.name.split_once('.').is_some_and(|(_, group)| group == holdfast_api::GROUP);
         if is_system || is_ours {
             Some(Verdict::LetGo(format!("Holdfast never deletes this {}", id.kind)))
         } else if candidate.departure.is_final() && candidate.keep() == Keep::Always {
@@ -107,11 +110,16 @@ fn mass_deletion(case: &mut Case) {
     let count = case.open().filter(|it| counts(it)).count();
     // What is already on its way out, or was never created, would only dilute the share.
     let entries = case.inventory.entries.values().filter(|entry| entry.uid.is_some() && entry.hook.is_none());
-    let total = entries.filter(|entry| !entry.departure.as_ref().is_some_and(|it| it.is_cleared() || it.superseded)).count().max(count);
+    let total = entries
+        .filter(|entry| !entry.departure.as_ref().is_some_and(|it| it.is_cleared() || it.superseded))
+        .count()
+        .max(count);
     let Limits { max_deletions, max_percent, .. } = case.facts.limits;
     let is_most = count * 100 > total * max_percent && (count >= 3 || (count == 2 && total == 2));
     if is_most || count > max_deletions {
-        case.object(format!("{count} of {total} objects would be deleted, so the render is suspect and none of it is applied"));
+        case.object(format!(
+            "{count} of {total} objects would be deleted, so the render is suspect and none of it is applied"
+        ));
         case.blocks_writes = true;
     }
 }
@@ -144,7 +152,11 @@ fn needs_confirmation(case: &mut Case) {
 }
 
 fn in_the_way(case: &mut Case) {
-    case.charge(|it| it.departure.in_the_way.then(|| "a new object is rejected while it exists, so it would be deleted first".to_owned()));
+    case.charge(|it| {
+        it.departure
+            .in_the_way
+            .then(|| "a new object is rejected while it exists, so it would be deleted first".to_owned())
+    });
 }
 
 fn guard_loosened(case: &mut Case) {
@@ -184,7 +196,12 @@ fn holds_rendered_objects(case: &mut Case) {
         if candidate.id.group_kind() == ("", "Namespace") {
             namespaces.insert(candidate.id.name.as_str(), at);
         }
-        kinds.extend(candidate.live.and_then(|live| live.defines.as_ref()).map(|(group, kind)| ((group.as_str(), kind.as_str()), at)));
+        kinds.extend(
+            candidate
+                .live
+                .and_then(|live| live.defines.as_ref())
+                .map(|(group, kind)| ((group.as_str(), kind.as_str()), at)),
+        );
     }
     let own = case.target.objects.iter().map(|wanted| &wanted.id);
     let rendered = own.chain(case.facts.siblings.iter().flat_map(|it| it.claims()));
@@ -202,7 +219,8 @@ impl Candidate<'_> {
     }
 
     fn keep(&self) -> Keep {
-        let (live_prune, live_cascade) = self.live.map_or((Keep::No, Keep::No), |live| (live.on_prune, live.on_cascade));
+        let (live_prune, live_cascade) =
+            self.live.map_or((Keep::No, Keep::No), |live| (live.on_prune, live.on_cascade));
         let (on_prune, on_cascade) = (self.entry.on_prune.max(live_prune), self.entry.on_cascade.max(live_cascade));
         match self.departure.cause {
             Cause::Prune => on_prune,

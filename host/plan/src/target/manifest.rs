@@ -6,8 +6,16 @@ use holdfast_objects::ObjectId;
 use serde_json::{Value, json};
 
 /// What `kubectl get -o yaml` leaves in a manifest, and the server would reject or act on.
-const SERVER_FIELDS: [&str; 8] =
-    ["uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp", "managedFields", "selfLink", "namespace"];
+const SERVER_FIELDS: [&str; 8] = [
+    "uid",
+    "resourceVersion",
+    "generation",
+    "creationTimestamp",
+    "deletionTimestamp",
+    "managedFields",
+    "selfLink",
+    "namespace",
+];
 
 /// The object as it is sent, but without its namespace and our labels.
 pub fn prepare(id: &ObjectId, mut object: Node) -> Result<Value, Diagnostic> {
@@ -15,7 +23,8 @@ pub fn prepare(id: &ObjectId, mut object: Node) -> Result<Value, Diagnostic> {
     let metadata = object.map_at(&["metadata"])?;
     metadata.insert("name", id.name.as_str());
     metadata.entries.retain(|entry| {
-        let is_blank = matches!(&*entry.key, "labels" | "annotations") && entry.value.as_map().is_none_or(|map| map.is_empty());
+        let is_blank =
+            matches!(&*entry.key, "labels" | "annotations") && entry.value.as_map().is_none_or(|map| map.is_empty());
         !is_blank && !SERVER_FIELDS.contains(&&*entry.key)
     });
     for marks in ["labels", "annotations"].iter().filter_map(|key| metadata.get(key)?.as_map()) {
@@ -37,7 +46,9 @@ pub fn prepare(id: &ObjectId, mut object: Node) -> Result<Value, Diagnostic> {
             let webhooks = manifest.get_mut("webhooks").and_then(Value::as_array_mut).into_iter().flatten();
             webhooks.for_each(|webhook| drop_placeholder_ca(webhook.get_mut("clientConfig")));
         }
-        ("apiextensions.k8s.io", _) => drop_placeholder_ca(manifest.pointer_mut("/spec/conversion/webhook/clientConfig")),
+        ("apiextensions.k8s.io", _) => {
+            drop_placeholder_ca(manifest.pointer_mut("/spec/conversion/webhook/clientConfig"))
+        }
         ("apiregistration.k8s.io", _) => drop_placeholder_ca(manifest.get_mut("spec")),
         _ => {}
     }
@@ -48,9 +59,13 @@ pub fn prepare(id: &ObjectId, mut object: Node) -> Result<Value, Diagnostic> {
 fn encode_string_data(secret: &mut Node) -> Result<(), Diagnostic> {
     // Checked here because the server's own message would show the value.
     for values in ["data", "stringData"].iter().filter_map(|key| secret.get(key)).filter(|values| !values.is_null()) {
-        let map = values.as_map().ok_or_else(|| values.error(format!("a Secret's data must be a map, not {}", values.type_name())))?;
+        let map = values
+            .as_map()
+            .ok_or_else(|| values.error(format!("a Secret's data must be a map, not {}", values.type_name())))?;
         if let Some((key, value)) = map.iter().find(|(_, value)| value.as_str().is_none() && !value.is_null()) {
-            return Err(value.error(format!("the Secret's `{key}` must be a string, not {}; quote it", value.type_name())));
+            return Err(
+                value.error(format!("the Secret's `{key}` must be a string, not {}; quote it", value.type_name()))
+            );
         }
     }
     let Some(plain) = secret.map_at(&[])?.remove("stringData") else { return Ok(()) };

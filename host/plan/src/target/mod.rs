@@ -81,7 +81,8 @@ impl Target {
     pub fn new(rendered: &Rendered, spec: &ApplicationSpec, apis: &Apis) -> Result<Self, Refusal> {
         if rendered.objects().len() > MAX_OBJECTS {
             let count = rendered.objects().len();
-            return Err(Reason::OutputTooLarge.because(format!("{count} objects; an Application can hold {MAX_OBJECTS}, so split it")));
+            return Err(Reason::OutputTooLarge
+                .because(format!("{count} objects; an Application can hold {MAX_OBJECTS}, so split it")));
         }
         let (mut target, mut warnings) = (Self::default(), Vec::new());
         for option in &spec.sync_policy.sync_options {
@@ -94,7 +95,11 @@ impl Target {
             let (group, kind) = (text(&["spec", "group"]), text(&["spec", "names", "kind"]));
             let scope = if text(&["spec", "scope"]) == "Cluster" { Scope::Cluster } else { Scope::Namespaced };
             defined.insert((group.clone(), kind.clone()), scope);
-            target.definitions.entry(group).or_default().insert(kind, ObjectId { namespace: String::new(), ..crd.id.clone() });
+            target
+                .definitions
+                .entry(group)
+                .or_default()
+                .insert(kind, ObjectId { namespace: String::new(), ..crd.id.clone() });
         }
 
         let (mut objects, mut faults) = (Vec::with_capacity(rendered.objects().len()), Vec::new());
@@ -126,7 +131,13 @@ impl Target {
         Ok(target)
     }
 
-    fn fit(&mut self, object: &Object, scope: Scope, destination: &str, warnings: &mut Vec<String>) -> Result<Wanted, Diagnostic> {
+    fn fit(
+        &mut self,
+        object: &Object,
+        scope: Scope,
+        destination: &str,
+        warnings: &mut Vec<String>,
+    ) -> Result<Wanted, Diagnostic> {
         let mut id = object.id.clone();
         match scope {
             Scope::Cluster => id.namespace.clear(),
@@ -148,6 +159,11 @@ impl Target {
         Ok(Wanted { id, api_version, scope, digest, wave, hook, options, object: object.clone() })
     }
 
+    /// Whether these APIs would give each object the identity that it has.
+    pub fn fits(&self, apis: &Apis) -> bool {
+        self.objects.iter().all(|wanted| apis.scope(wanted.id.group_kind()) == wanted.scope)
+    }
+
     pub fn get(&self, id: &ObjectId) -> Option<&Wanted> {
         self.index.get(id).map(|&at| &self.objects[at])
     }
@@ -155,7 +171,8 @@ impl Target {
     /// Whether the object is rendered, or may be: a scope that is not known is not guessed.
     pub fn wants(&self, id: &ObjectId) -> bool {
         self.index.contains_key(id)
-            || (!self.unplaced.is_empty() && self.unplaced.contains(&ObjectId { namespace: String::new(), ..id.clone() }))
+            || (!self.unplaced.is_empty()
+                && self.unplaced.contains(&ObjectId { namespace: String::new(), ..id.clone() }))
     }
 
     /// The Namespace and the CRD that an object needs, of those that are rendered here.
@@ -179,5 +196,6 @@ fn check_allowed(wanted: &Wanted) -> Result<(), Refusal> {
         ("", "Secret") if id.namespace == HOME && id.name.starts_with(INVENTORY_PREFIX) => "an inventory",
         _ => return Ok(()),
     };
-    Err(Reason::ForbiddenObject.because(format!("{}: {id} is {what}, which is never applied from a render", wanted.object.origin())))
+    Err(Reason::ForbiddenObject
+        .because(format!("{}: {id} is {what}, which is never applied from a render", wanted.object.origin())))
 }

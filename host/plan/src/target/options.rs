@@ -63,7 +63,8 @@ impl Options {
     /// Sets one `Name=value`. An option that changes nothing here is named in `ignored`.
     pub fn set(&mut self, option: &str, ignored: &mut Vec<String>) -> Result<(), String> {
         let lower = option.to_lowercase();
-        let (name, value) = lower.split_once('=').map_or((lower.as_str(), ""), |(name, value)| (name.trim(), value.trim()));
+        let (name, value) =
+            lower.split_once('=').map_or((lower.as_str(), ""), |(name, value)| (name.trim(), value.trim()));
         let invalid = || format!("the sync option `{option}` has no such value");
         let flag = || value.parse::<bool>().map_err(|_| invalid());
         let keep = || match value {
@@ -102,9 +103,14 @@ impl Options {
         }
         let flux = |name: &str| {
             let key = format!("kustomize.toolkit.fluxcd.io/{name}");
-            object.annotation(&key).or_else(|| object.at(&["metadata", "labels", &key])?.as_str()).map(str::to_lowercase)
+            object
+                .annotation(&key)
+                .or_else(|| object.at(&["metadata", "labels", &key])?.as_str())
+                .map(str::to_lowercase)
         };
-        let helm_keeps = object.annotation("helm.sh/resource-policy").is_some_and(|policy| policy.trim().eq_ignore_ascii_case("keep"));
+        let helm_keeps = object
+            .annotation("helm.sh/resource-policy")
+            .is_some_and(|policy| policy.trim().eq_ignore_ascii_case("keep"));
         if helm_keeps || flux("prune").as_deref() == Some("disabled") {
             (self.on_prune, self.on_cascade) = (Keep::Always, Keep::Always);
         }

@@ -40,15 +40,22 @@ impl Target {
         let mut first_need = HashMap::new();
         for &(place, wanted) in &places {
             for container in self.containers_of(&wanted.id) {
-                first_need.entry(&container.id).and_modify(|first: &mut (Phase, i32)| *first = place.min(*first)).or_insert(place);
+                first_need
+                    .entry(&container.id)
+                    .and_modify(|first: &mut (Phase, i32)| *first = place.min(*first))
+                    .or_insert(place);
             }
         }
         let mut steps = BTreeMap::<_, BTreeMap<_, Vec<_>>>::new();
         for (place, wanted) in places {
-            let place = first_need.get(&wanted.id).filter(|_| wanted.hook.is_none()).map_or(place, |&first| first.min(place));
+            let place =
+                first_need.get(&wanted.id).filter(|_| wanted.hook.is_none()).map_or(place, |&first| first.min(place));
             steps.entry(place).or_default().entry(tier(&wanted.id)).or_default().push(wanted);
         }
-        steps.into_iter().map(|((phase, wave), tiers)| Step { phase, wave, tiers: tiers.into_values().collect() }).collect()
+        steps
+            .into_iter()
+            .map(|((phase, wave), tiers)| Step { phase, wave, tiers: tiers.into_values().collect() })
+            .collect()
     }
 }
 

@@ -1,0 +1,88 @@
+use base64::{Engine, prelude::BASE64_STANDARD};
+use serde_json::Value;
+
+/// An error from a large object may quote all of it.
+const MAX_MESSAGE_BYTES: usize = 1000;
+
+/// How the API server says that a field cannot change.
+const IMMUTABLE: [&str; 7] = [
+    "immutable",
+    "may not change once set",
+    "cannot change roleRef",
+    "updates to statefulset spec for fields other than",
+    "pod updates may not change fields",
+    "may not be changed in an update",
+    "are forbidden.",
+];
+
+/// A request that failed. The code is 0 if there was no answer.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{}", shortened(.message))]
+pub struct ApiError {
+    pub code: u16,
+    message: String,
+}
+
+/// The field is at the start of a message and the cause at its end.
+fn shortened(message: &str) -> String {
+    if message.len() <= MAX_MESSAGE_BYTES {
+        return message.to_owned();
+    }
+    let half = MAX_MESSAGE_BYTES / 2;
+    format!(
+        "{} … {}",
+        &message[..message.floor_char_boundary(half)],
+        &message[message.ceil_char_boundary(message.len() - half)..]
+    )
+}
+
+impl ApiError {
+    pub fn new(code: u16, message: impl Into<String>) -> Self {
+        Self { code, message: message.into() }
+    }
+
+    pub(super) fn unanswered(error: &dyn std::error::Error) -> Self {
+        let root = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error);
+        Self::new(0, format!("cannot reach the API server: {root}"))
+    }
+
+    pub fn says(&self, text: &str) -> bool {
+        self.message.contains(text)
+    }
+
+    pub fn is_immutable(&self) -> bool {
+        self.code == 422 && IMMUTABLE.iter().any(|phrase| self.says(phrase))
+    }
+
+    /// Whether something that the object needs is not there, which an earlier part of the sync may supply.
+    pub fn lacks_something(&self) -> bool {
+        let phrases = ["not found", "was found", "does not exist", "failed calling webhook"];
+        self.code == 404 || (self.code != 422 && phrases.iter().any(|phrase| self.says(phrase)))
+    }
+
+    /// Whether a port, an address or a host name belongs to another object.
+    pub fn is_taken(&self) -> bool {
+        ["already allocated", "already defined in ingress"].iter().any(|phrase| self.says(phrase))
+    }
+
+    /// Takes a Secret's values out of the message, which may quote them.
+    pub(crate) fn without_values_of(mut self, manifest: &Value) -> Self {
+        let values = manifest["data"].as_object().filter(|_| manifest["kind"] == "Secret").into_iter().flatten();
+        let mut forms = Vec::new();
+        for encoded in values.filter_map(|(_, value)| value.as_str()) {
+            let plain = BASE64_STANDARD
+                .decode(encoded)
+                .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+                .unwrap_or_default();
+            for form in [encoded, &plain].into_iter().chain(plain.lines()) {
+                forms.extend([form.to_owned(), Value::from(form).to_string().trim_matches('"').to_owned()]);
+            }
+        }
+        forms.sort_by_key(|form| std::cmp::Reverse(form.len()));
+        // Masking a letter or two would garble the message, and show which letters they were.
+        for form in forms.iter().filter(|form| form.trim().len() > 3) {
+            self.message = self.message.replace(form, "***");
+        }
+        self
+    }
+}
