@@ -1,3 +1,19 @@
 //! Holdfast as its users run it: the binary, compiled plugins, git and a real control plane.
 
+mod controller;
 mod render;
+
+use std::path::Path;
+
+use holdfast_test_support::Scene;
+
+/// A scene whose controller is not started yet.
+fn idle_scene() -> Scene {
+    Scene::new(Path::new(env!("CARGO_BIN_EXE_holdfast")), &Path::new(env!("CARGO_TARGET_TMPDIR")).join("controller-code"))
+}
+
+fn scene() -> Scene {
+    let mut scene = idle_scene();
+    scene.start_controller();
+    scene
+}

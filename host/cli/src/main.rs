@@ -1,11 +1,14 @@
 //! The `holdfast` binary.
 
+mod cluster;
+mod controller;
 mod output;
 mod render;
 
-use std::process::ExitCode;
+use std::{process::ExitCode, time::Duration};
 
 use clap::{Parser, Subcommand};
+use cluster::{approve, request, why};
 use holdfast_objects::Refusal;
 
 /// Keeps Kubernetes in step with git, and deletes nothing on the word of a doubtful render.
@@ -24,7 +27,30 @@ enum Command {
     Render(render::Args),
     /// Print the CustomResourceDefinitions, for `kubectl apply --server-side -f -`.
     Crds,
+    /// Run the controller, in a pod or with KUBECONFIG.
+    Controller(controller::Args),
+    /// Release an Application's hold.
+    Approve(approve::Args),
+    /// Say whose an object is, and why it was or was not deleted.
+    Why(why::Args),
+    /// Sync an Application to its latest commit, hooks included.
+    Sync(request::SyncArgs),
+    /// Look for a new commit now.
+    Refresh(request::Args),
+    /// List an Application's past syncs.
+    History(cluster::AppArgs),
+    /// Go back to a past sync, until a new commit or `resume`.
+    Rollback(request::RollbackArgs),
+    /// Stop rendering and syncing an Application.
+    Suspend(cluster::AppArgs),
+    /// End a suspension or a rollback.
+    Resume(request::Args),
 }
+
+/// A failure with an exit code of its own.
+#[derive(Debug, thiserror::Error)]
+#[error("{1}")]
+struct Exit(u8, String);
 
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
@@ -32,6 +58,15 @@ fn main() -> ExitCode {
         Command::Crds => {
             output::print(holdfast_api::crds().into_iter().map(|(_, crd)| crd.into()), output::Format::Yaml)
         }
+        Command::Controller(args) => block_on(controller::run(args)),
+        Command::Approve(args) => block_on(approve::run(args)),
+        Command::Why(args) => block_on(why::run(args)),
+        Command::Sync(args) => block_on(request::sync(args)),
+        Command::Refresh(args) => block_on(request::refresh(args)),
+        Command::History(args) => block_on(request::history(args)),
+        Command::Rollback(args) => block_on(request::rollback(args)),
+        Command::Suspend(args) => block_on(request::suspend(args)),
+        Command::Resume(args) => block_on(request::resume(args)),
     };
     let Err(error) = result else { return ExitCode::SUCCESS };
     if let Some(refusal) = error.downcast_ref::<Refusal>() {
@@ -39,5 +74,19 @@ fn main() -> ExitCode {
         return ExitCode::from(3);
     }
     eprintln!("holdfast: {error:#}");
-    ExitCode::from(2)
+    ExitCode::from(error.downcast_ref::<Exit>().map_or(2, |exit| exit.0))
+}
+
+fn block_on(command: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {
+    // Room for a plugin's stack below ours. Untouched pages cost nothing.
+    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(8 << 20).build()?;
+    let result = runtime.block_on(command);
+    // A fetch or a plugin may still be running. Neither has anything to finish.
+    runtime.shutdown_background();
+    result
+}
+
+fn duration(text: &str) -> Result<Duration, String> {
+    let parsed = text.parse::<kube::core::Duration>().ok().filter(|duration| !duration.is_negative());
+    parsed.map(Duration::from).ok_or_else(|| "write it like 30s, 5m or 1h30m".to_owned())
 }

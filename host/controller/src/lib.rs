@@ -1,0 +1,80 @@
+//! The controller: watches, one task for each Application, and status.
+
+mod actor;
+mod app;
+mod credentials;
+mod events;
+mod feed;
+mod followers;
+mod inputs;
+mod outlook;
+mod reconcile;
+mod shared;
+mod status;
+mod survey;
+mod world;
+
+use std::{
+    net::SocketAddr,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+};
+
+use anyhow::{Context, ensure};
+use axum::{Router, http::StatusCode, routing::get};
+use holdfast_api::GROUP;
+
+use crate::shared::Shared;
+
+/// Renders at once. More than there are cores, so that a few slow plugins do not hold up the rest.
+pub const RENDERS_AT_ONCE: u32 = 16;
+
+pub struct Options {
+    pub kube: kube::Config,
+    pub render: holdfast_render::Options,
+    /// Where to answer `/healthz` and `/readyz`.
+    pub listen: Option<SocketAddr>,
+}
+
+/// Runs until `stop` completes. Stopping is safe at any moment.
+pub async fn run(options: Options, stop: impl Future<Output = ()>) -> anyhow::Result<()> {
+    let ready = Arc::new(AtomicBool::new(false));
+    if let Some(address) = options.listen {
+        serve_probes(address, ready.clone()).await?;
+    }
+    let plugin_dir = options.render.plugin_dir.clone();
+    let shared = Shared::new(options.kube, options.render)?;
+    let work = async {
+        let discovered = shared.cluster.rediscover().await?;
+        for kind in ["Application", "Approval"] {
+            let is_installed = discovered.apis.kind((GROUP, kind)).is_some();
+            ensure!(
+                is_installed,
+                "the cluster has no {kind} CRD; run `holdfast crds | kubectl apply --server-side -f -`"
+            );
+        }
+        inputs::start(&shared, plugin_dir).await;
+        ready.store(true, Relaxed);
+        tracing::info!(kubernetes = discovered.version, "controller started");
+        std::future::pending().await
+    };
+    tokio::select! {
+        failed = work => return failed,
+        () = stop => tracing::info!("controller stopping"),
+    }
+    shared.events.flush().await;
+    Ok(())
+}
+
+async fn serve_probes(address: SocketAddr, ready: Arc<AtomicBool>) -> anyhow::Result<()> {
+    let listener =
+        tokio::net::TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
+    tracing::info!(address = %listener.local_addr()?, "serving /healthz and /readyz");
+    let readiness =
+        move || async move { if ready.load(Relaxed) { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE } };
+    let routes = Router::new().route("/healthz", get(StatusCode::OK)).route("/readyz", get(readiness));
+    tokio::spawn(axum::serve(listener, routes).into_future());
+    Ok(())
+}

@@ -1,12 +1,18 @@
 //! What the end-to-end tests and the benchmarks share.
 
+mod control_plane;
+mod controller;
 mod misbehaving;
 mod repo;
+mod scene;
 
 use std::process::Command;
 
+pub use control_plane::{ControlPlane, Request};
+pub use controller::Controller;
 pub use misbehaving::{misbehaving, misbehaving_variant, misbehaving_with_needs, misbehaving_with_promise};
 pub use repo::Repo;
+pub use scene::{Scene, condition, config_map, until};
 
 /// Runs a command that must succeed, and returns its standard output.
 #[track_caller]

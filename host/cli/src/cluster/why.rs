@@ -1,0 +1,151 @@
+//! `holdfast why`: whose an object is, and why it was or was not deleted. It reads the inventories.
+
+use std::collections::HashMap;
+
+use anyhow::{Context, bail};
+use holdfast_api::{Application, HOME};
+use holdfast_objects::ObjectId;
+use holdfast_plan::{Entry, Inventory, Keep, Standing};
+use holdfast_sync::{INVENTORY_LABEL, decode_inventory};
+use k8s_openapi::{api::core::v1::Secret, jiff::Timestamp};
+use kube::{Api, Client, ResourceExt, api::ListParams, core::PartialObjectMeta};
+
+use super::{Connection, plain};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// An object, such as pvc/data; or an Application, to list all that it holds or keeps.
+    #[arg(value_name = "KIND/NAME|APP")]
+    subject: String,
+    /// The object's namespace [default: any].
+    #[arg(short, long)]
+    namespace: Option<String>,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+pub async fn run(args: Args) -> anyhow::Result<()> {
+    let client = args.connection.client().await?;
+    let inventories = inventories(&client).await?;
+    let Some((kind, name)) = args.subject.split_once('/') else {
+        let (app, inventory) = inventories.iter().find(|(app, _)| *app == args.subject).with_context(|| {
+            format!("no Application {} has synced anything; to ask about an object, write KIND/NAME", args.subject)
+        })?;
+        return Ok(explain_application(app, inventory));
+    };
+    let (kind, group) = kind.split_once('.').map_or((kind, None), |(kind, group)| (kind, Some(group)));
+    let kinds = kinds_called(&client, &kind.to_lowercase()).await?;
+    let is_meant = |id: &ObjectId| {
+        id.name == name
+            && (id.kind.eq_ignore_ascii_case(kind) || kinds.contains(&id.kind))
+            && group.is_none_or(|group| group == id.group)
+            && args.namespace.as_ref().is_none_or(|namespace| id.namespace.is_empty() || id.namespace == *namespace)
+    };
+
+    let mut lines = Vec::new();
+    for (app, inventory) in &inventories {
+        for farewell in inventory.farewells.iter().filter(|farewell| is_meant(&farewell.id)) {
+            lines.push(format!(
+                "{} belonged to Application {app}.\n  {}: {}",
+                farewell.id,
+                time(farewell.at),
+                farewell.why
+            ));
+        }
+        for (id, entry) in inventory.entries.iter().filter(|(id, _)| is_meant(id)) {
+            lines.push(format!(
+                "{id} belongs to Application {app}.\n  {}",
+                describe(app, inventory, entry).join("\n  ")
+            ));
+        }
+        for id in inventory.contested.iter().filter(|id| is_meant(id)) {
+            lines.push(format!("{id} is also rendered by Application {app}, which leaves it to its holder."));
+        }
+    }
+    if lines.is_empty() {
+        bail!("no Application has a record of {}, so Holdfast will not delete it", args.subject);
+    }
+    println!("{}", lines.join("\n"));
+    Ok(())
+}
+
+fn describe(app: &str, inventory: &Inventory, entry: &Entry) -> Vec<String> {
+    let mut facts = vec![match (&entry.uid, entry.adopted) {
+        (None, _) => "It is about to be written.".to_owned(),
+        (Some(uid), true) => format!("It existed before Holdfast adopted it (UID {uid}), so a cascade leaves it."),
+        (Some(uid), false) => format!("Holdfast created it (UID {uid})."),
+    }];
+    let Some(departure) = &entry.departure else {
+        facts.push("It is rendered, so it is not deleted.".to_owned());
+        facts.extend(
+            (entry.on_prune == Keep::Always).then(|| "It is marked to be kept if it leaves the render.".to_owned()),
+        );
+        return facts;
+    };
+    facts.push(format!("Since {}: {}.", time(departure.since), departure.explain()));
+    facts.push(match (&inventory.hold, departure.standing) {
+        (Some(hold), Standing::Held) => {
+            format!("Not deleted, because it is held: {}.\n  {}", departure.note, hold.explain(app, inventory))
+        }
+        _ => format!("Not deleted yet: {}.", still_there(&departure.note)),
+    });
+    facts
+}
+
+fn still_there(note: &str) -> &str {
+    if note.is_empty() { "pruning is off, or the sync has not got that far" } else { note }
+}
+
+fn explain_application(app: &str, inventory: &Inventory) {
+    println!("Application {app} has {} objects.", inventory.entries.len());
+    if let Some(hold) = &inventory.hold {
+        println!("Hold {} since {} ({}):", hold.id, time(hold.since), hold.rules.join(", "));
+        hold.reasons.iter().for_each(|reason| println!("  {reason}"));
+        println!("It holds:");
+        inventory.held().for_each(|(id, why)| println!("  {id}: {why}"));
+        println!("To go ahead: {}", hold.approve_command(app));
+    }
+    for (id, _, departure) in inventory.departures().filter(|(.., departure)| departure.standing != Standing::Held) {
+        println!("{id} is not deleted yet: {}.", still_there(&departure.note));
+    }
+}
+
+async fn inventories(client: &Client) -> anyhow::Result<Vec<(String, std::sync::Arc<Inventory>)>> {
+    let (applications, secrets) = (
+        Api::<PartialObjectMeta<Application>>::namespaced(client.clone(), HOME),
+        Api::<Secret>::namespaced(client.clone(), HOME),
+    );
+    let (all, labelled) = (ListParams::default(), ListParams::default().labels(INVENTORY_LABEL));
+    let (applications, secrets) = tokio::try_join!(applications.list(&all), secrets.list(&labelled)).map_err(plain)?;
+    let names: HashMap<_, _> =
+        applications.iter().filter_map(|application| Some((application.uid()?, application.name_any()))).collect();
+    let mut inventories = Vec::new();
+    for secret in &secrets {
+        if let Some(name) = names.get(&secret.labels()[INVENTORY_LABEL]) {
+            inventories.push((name.clone(), decode_inventory(&serde_json::json!(secret))?.inventory));
+        }
+    }
+    inventories.sort_by(|a, b| a.0.cmp(&b.0));
+    Ok(inventories)
+}
+
+/// The kinds that have this plural or short name.
+async fn kinds_called(client: &Client, name: &str) -> anyhow::Result<Vec<String>> {
+    let (core, groups) =
+        tokio::try_join!(client.list_core_api_versions_aggregated(), client.list_api_groups_aggregated())
+            .map_err(plain)?;
+    let resources = core
+        .items
+        .into_iter()
+        .chain(groups.items)
+        .flat_map(|group| group.versions)
+        .flat_map(|version| version.resources);
+    let called = resources.filter(|resource| {
+        resource.resource.as_deref() == Some(name) || resource.short_names.iter().any(|short| short == name)
+    });
+    Ok(called.filter_map(|resource| resource.response_kind?.kind).collect())
+}
+
+fn time(millis: u64) -> Timestamp {
+    Timestamp::from_second(millis as i64 / 1000).unwrap_or_default()
+}

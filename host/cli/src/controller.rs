@@ -1,0 +1,72 @@
+//! `holdfast controller`.
+
+use std::{io::IsTerminal, net::SocketAddr, path::PathBuf, time::Duration};
+
+use holdfast_controller::RENDERS_AT_ONCE;
+use holdfast_render::{Lifetime, Limits};
+use tokio::signal::unix::{SignalKind, signal};
+use tracing_subscriber::{filter::LevelFilter, filter::Targets, prelude::*};
+
+use crate::cluster::Connection;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Answer /healthz and /readyz here, such as 0.0.0.0:8080.
+    #[arg(long, value_name = "ADDR")]
+    listen: Option<SocketAddr>,
+    /// Look for NAME.wasm here before the bundled plugins. Changes take effect within seconds.
+    #[arg(long, value_name = "DIR")]
+    plugin_dir: Option<PathBuf>,
+    /// How long one plugin may run.
+    #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = crate::duration)]
+    plugin_timeout: Duration,
+    /// How much memory one plugin may use, in MiB.
+    #[arg(long, value_name = "MIB", default_value_t = Limits::default().memory_bytes >> 20, value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(16..=4096))]
+    plugin_memory: usize,
+    /// [default: text on a terminal, otherwise json]
+    #[arg(long, value_enum)]
+    log_format: Option<LogFormat>,
+    /// One of error, warn, info and debug.
+    #[arg(long, default_value = "info")]
+    log_level: LevelFilter,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum LogFormat {
+    Text,
+    Json,
+}
+
+pub async fn run(args: Args) -> anyhow::Result<()> {
+    start_logging(&args);
+    let limits = Limits { time: args.plugin_timeout, memory_bytes: args.plugin_memory << 20, ..Limits::default() };
+    let render = holdfast_render::Options {
+        plugin_dir: args.plugin_dir,
+        cache_dir: holdfast_render::default_cache_dir(),
+        limits,
+        ..holdfast_render::Options::new(holdfast_bundled::PLUGINS, Lifetime::Service { concurrency: RENDERS_AT_ONCE })
+    };
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let stop = async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    };
+    let options = holdfast_controller::Options { kube: args.connection.config().await?, render, listen: args.listen };
+    holdfast_controller::run(options, stop).await
+}
+
+fn start_logging(args: &Args) {
+    let is_terminal = std::io::stderr().is_terminal();
+    // Libraries stay silent: at their verbose levels, and when they cannot parse one, they log whole objects.
+    let ours = Targets::new().with_target("holdfast", args.log_level);
+    let (registry, lines) =
+        (tracing_subscriber::registry().with(ours), tracing_subscriber::fmt::layer().with_writer(std::io::stderr));
+    match args.log_format.unwrap_or(if is_terminal { LogFormat::Text } else { LogFormat::Json }) {
+        LogFormat::Text => registry.with(lines.with_ansi(is_terminal).with_target(false)).init(),
+        LogFormat::Json => registry.with(lines.json().flatten_event(true).with_target(false)).init(),
+    }
+}

@@ -1,0 +1,139 @@
+//! Each Application has one task: it makes a pass, then sleeps until something that it depends on changes.
+
+use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
+
+use futures::FutureExt;
+use holdfast_api::{ApplicationSpec, ApplicationStatus, HOME};
+use holdfast_objects::Refusal;
+use holdfast_plan::Millis;
+use holdfast_sync::{Ledger, LedgerError, Loaded, Memory, Settings, now};
+use parking_lot::Mutex;
+use tokio::sync::watch;
+
+use crate::{app::App, feed::Feed, followers::Followers, shared::Shared, world::Remembered};
+
+const LONGEST_RETRY: Millis = 120_000;
+
+/// Lets a burst of news from other Applications arrive as one.
+const NEWS_DELAY: Duration = Duration::from_millis(250);
+
+pub struct Actor {
+    pub shared: Arc<Shared>,
+    pub app: Arc<App>,
+    pub ledger: Ledger,
+    /// The stored inventory must be read before the next pass.
+    pub must_reload: bool,
+    pub memory: Memory,
+    pub remembered: Mutex<Remembered>,
+    pub settings: Option<(Arc<ApplicationSpec>, Result<Arc<Settings>, Refusal>)>,
+    pub followers: Followers,
+    /// As last written.
+    pub status: ApplicationStatus,
+    /// The cache was found to disagree with a fresh render.
+    pub distrusts_cache: bool,
+    /// When a failed pass is due to be tried again.
+    pub retry_at: Option<Millis>,
+}
+
+/// What ends the sleep after a pass, besides a change to the Application or its objects.
+#[derive(Default)]
+pub struct Wait {
+    pub feed: Option<Arc<Feed>>,
+    /// The commit, or the error, that the pass saw.
+    pub head: Option<Result<String, Refusal>>,
+    pub until: Option<Millis>,
+    pub failed: bool,
+    pub on_fleet: bool,
+    pub on_statuses: bool,
+}
+
+pub fn spawn(
+    shared: &Arc<Shared>,
+    app: Arc<App>,
+    inventory: Result<Loaded, LedgerError>,
+    mut start: watch::Receiver<bool>,
+) {
+    let must_reload = inventory.is_err();
+    let loaded = inventory.unwrap_or_default();
+    shared.apps.write().insert(app.uid.clone(), app.clone());
+    if app.namespace == HOME {
+        shared.change_fleet(|fleet| fleet.set_inventory(&app.uid, loaded.inventory.clone()));
+        shared.names.write().insert(app.name.clone(), app.clone());
+    }
+    let actor = Actor {
+        shared: shared.clone(),
+        ledger: Ledger::new(&app.name, &app.uid, loaded),
+        must_reload,
+        memory: <_>::default(),
+        remembered: <_>::default(),
+        settings: None,
+        followers: <_>::default(),
+        status: app.definition().status.clone(),
+        distrusts_cache: false,
+        retry_at: None,
+        app: app.clone(),
+    };
+    let task = tokio::spawn(async move {
+        if start.wait_for(|started| *started).await.is_ok() {
+            actor.run().await;
+        }
+    });
+    *app.task.lock() = Some(task.abort_handle());
+}
+
+/// The Application is gone. Its objects stay.
+pub fn stop(shared: &Arc<Shared>, app: &Arc<App>) {
+    shared.apps.write().remove(&app.uid);
+    shared.names.write().retain(|_, named| named.uid != app.uid);
+    let (shared, app) = (shared.clone(), app.clone());
+    tokio::spawn(async move {
+        // A pass that is still running could put the Application back into the fleet.
+        let task = app.task.lock().take();
+        while let Some(task) = task.as_ref().filter(|task| !task.is_finished()) {
+            task.abort();
+            tokio::task::yield_now().await;
+        }
+        shared.change_fleet(|fleet| fleet.remove(&app.uid));
+        shared.fleet_news.send_replace(());
+    });
+}
+
+impl Actor {
+    async fn run(mut self) {
+        self.report_missing_inventory();
+        let (mut fleet, mut statuses) = (self.shared.fleet_news.subscribe(), self.shared.status_news.subscribe());
+        let mut apis = self.shared.cluster.discovery_changes();
+        let mut failures = 0;
+        loop {
+            (fleet.mark_unchanged(), statuses.mark_unchanged(), apis.mark_unchanged());
+            // Boxed, so that a sleeping task is small.
+            let wait = AssertUnwindSafe(self.reconcile().boxed()).catch_unwind().await.unwrap_or_else(|_| {
+                tracing::error!(app = self.app.name, "a pass panicked; this is a bug in Holdfast");
+                (self.must_reload, self.memory) = (true, <_>::default());
+                Wait { failed: true, ..Wait::default() }
+            });
+            if !wait.failed {
+                (self.retry_at, failures) = (None, 0);
+            } else if self.retry_at.is_none_or(|due| due <= now()) {
+                self.retry_at = Some(now() + (500 << failures.min(10)).min(LONGEST_RETRY));
+                failures += 1;
+            }
+
+            let until = wait.until.into_iter().chain(self.retry_at).min();
+            let new_head = async {
+                let is_new = |head: &Option<crate::feed::Head>| {
+                    head.as_ref().map(|it| it.commit()) != wait.head.as_ref().map(|it| it.as_deref())
+                };
+                wait.feed.as_ref()?.changes().wait_for(is_new).await.ok().map(drop)
+            };
+            tokio::select! {
+                () = self.app.woken.notified() => {}
+                _ = apis.changed() => {}
+                Some(()) = new_head => {}
+                () = tokio::time::sleep(Duration::from_millis(until.unwrap_or(0).saturating_sub(now()) + 1)), if until.is_some() => {}
+                _ = fleet.changed(), if wait.on_fleet => tokio::time::sleep(NEWS_DELAY).await,
+                _ = statuses.changed(), if wait.on_statuses => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! One Application, as the watch last showed it.
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+    time::Instant,
+};
+
+use holdfast_api::{ApplicationSpec, ApplicationStatus, HOME, REQUEST_ANNOTATION, Request, is_cascade_finalizer};
+use holdfast_objects::{Reason, Refusal};
+use kube::{ResourceExt, core::DynamicObject};
+use parking_lot::Mutex;
+use serde::Deserialize;
+use tokio::{sync::Notify, task::AbortHandle};
+
+use crate::outlook::Outlook;
+
+pub struct App {
+    /// Empty for a child that does not exist yet.
+    pub uid: Arc<str>,
+    pub name: String,
+    pub namespace: String,
+    definition: Mutex<Arc<Definition>>,
+    /// Its latest render. Whoever needs it first, its own task or a sibling's guard, makes it.
+    pub outlook: tokio::sync::Mutex<Option<Arc<Outlook>>>,
+    /// The revision of the latest change to its inventory that the watch has shown.
+    pub inventory_revision: AtomicU64,
+    /// Why its unhealthy workload's pods are not ready.
+    pub pod_trouble: Mutex<Option<String>>,
+    pub woken: Notify,
+    pub task: Mutex<Option<AbortHandle>>,
+}
+
+pub struct Definition {
+    pub generation: i64,
+    pub resource_version: String,
+    /// The same `Arc` until it changes.
+    pub spec: Arc<ApplicationSpec>,
+    /// When this spec was first seen.
+    pub spec_seen: Instant,
+    pub invalid: Option<Refusal>,
+    pub finalizers: Vec<String>,
+    pub is_deleting: bool,
+    pub request: Option<Result<Request, String>>,
+    pub status: ApplicationStatus,
+}
+
+impl Definition {
+    /// One bad Application must not stop the watch on all of them, so each is parsed by itself.
+    pub fn of(object: &DynamicObject, earlier: Option<&Self>) -> Self {
+        let parsed =
+            ApplicationSpec::deserialize(&object.data["spec"]).map_err(|why| format!("the spec cannot be read: {why}"));
+        let mut definition = Self::of_spec(parsed, object.metadata.namespace.as_deref().unwrap_or_default());
+        if let Some(earlier) = earlier.filter(|earlier| earlier.spec == definition.spec) {
+            (definition.spec, definition.spec_seen) = (earlier.spec.clone(), earlier.spec_seen);
+        }
+        let request = object.annotations().get(REQUEST_ANNOTATION);
+        Self {
+            generation: object.metadata.generation.unwrap_or_default(),
+            resource_version: object.resource_version().unwrap_or_default(),
+            finalizers: object.finalizers().to_vec(),
+            is_deleting: object.metadata.deletion_timestamp.is_some(),
+            request: request.map(|json| {
+                serde_json::from_str(json)
+                    .map_err(|why| format!("the annotation {REQUEST_ANNOTATION} is ignored: {why}"))
+            }),
+            status: ApplicationStatus::deserialize(&object.data["status"]).unwrap_or_default(),
+            ..definition
+        }
+    }
+
+    pub fn of_spec(spec: Result<ApplicationSpec, String>, namespace: &str) -> Self {
+        let invalid = match &spec {
+            _ if namespace != HOME => Some(format!("Applications are accepted only in the namespace {HOME}")),
+            Ok(spec) => spec.check_supported().err(),
+            Err(why) => Some(why.clone()),
+        };
+        Self {
+            generation: 0,
+            resource_version: String::new(),
+            spec: Arc::new(spec.unwrap_or_default()),
+            spec_seen: Instant::now(),
+            invalid: invalid.map(|why| Reason::InvalidSpec.because(why)),
+            finalizers: Vec::new(),
+            is_deleting: false,
+            request: None,
+            status: ApplicationStatus::default(),
+        }
+    }
+
+    pub fn cascades(&self) -> bool {
+        self.finalizers.iter().any(|finalizer| is_cascade_finalizer(finalizer))
+    }
+
+    /// Whether a pass would do anything differently. Our own status writes do not count.
+    pub fn asks_other_than(&self, earlier: &Self) -> bool {
+        let asks = |it: &Self| (it.generation, it.is_deleting, it.request.clone(), it.finalizers.clone());
+        asks(self) != asks(earlier)
+    }
+}
+
+impl App {
+    pub fn new(uid: &str, name: &str, namespace: &str, definition: Definition) -> Arc<Self> {
+        Arc::new(Self {
+            uid: uid.into(),
+            name: name.to_owned(),
+            namespace: namespace.to_owned(),
+            definition: Mutex::new(Arc::new(definition)),
+            outlook: <_>::default(),
+            inventory_revision: <_>::default(),
+            pod_trouble: <_>::default(),
+            woken: Notify::new(),
+            task: <_>::default(),
+        })
+    }
+
+    pub fn definition(&self) -> Arc<Definition> {
+        self.definition.lock().clone()
+    }
+
+    pub fn redefine(&self, definition: Definition) {
+        *self.definition.lock() = Arc::new(definition);
+    }
+
+    pub fn wake(&self) {
+        self.woken.notify_one();
+    }
+
+    pub fn inventory_changed(&self, revision: u64) {
+        self.inventory_revision.store(revision, Relaxed);
+        self.wake();
+    }
+
+    pub fn path(&self) -> String {
+        format!("/apis/holdfast.dev/v1alpha1/namespaces/{}/applications/{}", self.namespace, self.name)
+    }
+}

@@ -1,0 +1,63 @@
+//! Repository credentials, from Secrets in Argo CD's format.
+
+use holdfast_source::Credentials;
+use k8s_openapi::api::core::v1::Secret;
+use kube::ResourceExt;
+
+const TYPE_LABELS: [&str; 2] = ["holdfast.dev/secret-type", "argocd.argoproj.io/secret-type"];
+
+pub struct RepositorySecret {
+    url: String,
+    /// It is for every repository below its URL.
+    is_prefix: bool,
+    credentials: Credentials,
+}
+
+impl RepositorySecret {
+    pub fn of(secret: &Secret) -> Option<Self> {
+        let is_prefix = match TYPE_LABELS.iter().find_map(|label| secret.labels().get(*label))?.as_str() {
+            "repository" => false,
+            "repo-creds" => true,
+            _ => return None,
+        };
+        let text = |key: &str| String::from_utf8(secret.data.as_ref()?.get(key)?.0.clone()).ok();
+        // `--from-file` and `echo | base64` leave a line feed at the end.
+        let line = |key| text(key).map(|text| text.trim_end_matches(['\r', '\n']).to_owned());
+        let credentials = Credentials {
+            username: line("username"),
+            password: line("password").map(Into::into),
+            ssh_private_key: text("sshPrivateKey").map(Into::into),
+            ssh_known_hosts: text("sshKnownHosts"),
+            ca_pem: text("ca.crt"),
+        };
+        Some(Self { url: tidy(&line("url")?).to_owned(), is_prefix, credentials })
+    }
+}
+
+/// The Secret for exactly this URL, or else the one with the longest prefix of it.
+pub fn choose<'a>(secrets: impl Iterator<Item = &'a RepositorySecret>, url: &str) -> Credentials {
+    let fits = |secret: &&RepositorySecret| match tidy(url).strip_prefix(&secret.url) {
+        Some("") => true,
+        // The prefix must end where a part of the URL does, or it would fit other hosts.
+        Some(rest) => {
+            secret.is_prefix
+                && (rest.starts_with('/')
+                    || secret.url.ends_with(':')
+                    || (rest.starts_with(':') && !url.contains("://")))
+        }
+        None => false,
+    };
+    let best = secrets.filter(fits).max_by_key(|secret| (!secret.is_prefix, secret.url.len()));
+    best.map(|secret| secret.credentials.clone()).unwrap_or_default()
+}
+
+fn tidy(url: &str) -> &str {
+    url.trim_end_matches('/').trim_end_matches(".git")
+}
+
+/// What is the same for every way of writing a repository's URL.
+pub fn repository_name(url: &str) -> String {
+    let url = tidy(url);
+    let url = url.split_once("://").map_or(url, |(_, rest)| rest).trim_end_matches('/');
+    url.rsplit_once('@').map_or(url, |(_, rest)| rest).replace(':', "/").to_lowercase()
+}

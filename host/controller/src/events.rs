@@ -1,0 +1,74 @@
+//! Each thing worth telling is a log line and a Kubernetes Event.
+
+use std::{sync::Arc, time::Duration};
+
+use futures::StreamExt;
+use holdfast_sync::{Cluster, Event, nonce};
+use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
+use serde_json::{Value, json};
+use tokio::sync::{mpsc, watch};
+
+use crate::{app::App, status::cut};
+
+/// Two whole Applications' deletes. Past that the log line is all there is.
+const MAX_QUEUED: usize = 20_000;
+
+/// Few, so that events never crowd out a sync.
+const AT_ONCE: usize = 4;
+
+pub struct Events {
+    queue: mpsc::Sender<Value>,
+    unsent: watch::Sender<usize>,
+}
+
+impl Events {
+    pub fn start(cluster: Arc<Cluster>) -> Self {
+        let (queue, mut queued) = mpsc::channel::<Value>(MAX_QUEUED);
+        let unsent = watch::Sender::new(0);
+        let counter = unsent.clone();
+        tokio::spawn(async move {
+            let send = async |event: Value| {
+                let collection = format!(
+                    "/api/v1/namespaces/{}/events",
+                    event["metadata"]["namespace"].as_str().unwrap_or_default()
+                );
+                if let Err(error) = cluster.create(&collection, &event).await {
+                    tracing::debug!(%error, "cannot record an event");
+                }
+                counter.send_modify(|unsent| *unsent -= 1);
+            };
+            futures::stream::poll_fn(|context| queued.poll_recv(context))
+                .for_each_concurrent(AT_ONCE, |event| send(event))
+                .await;
+        });
+        Self { queue, unsent }
+    }
+
+    pub fn record(&self, app: &App, Event { warning, reason, message }: Event) {
+        if warning {
+            tracing::warn!(app = app.name, reason, "{message}");
+        } else {
+            tracing::info!(app = app.name, reason, "{message}");
+        }
+        let Ok(room) = self.queue.try_reserve() else { return };
+        let now = Time(Timestamp::now());
+        self.unsent.send_modify(|unsent| *unsent += 1);
+        room.send(json!({
+            "metadata": {"name": format!("{:.200}.{:x}{}", app.name, now.0.as_microsecond(), nonce()), "namespace": app.namespace},
+            "involvedObject": {"apiVersion": "holdfast.dev/v1alpha1", "kind": "Application", "namespace": app.namespace, "name": app.name, "uid": app.uid},
+            "type": if warning { "Warning" } else { "Normal" },
+            "reason": reason,
+            "message": cut(&message, 2000),
+            "source": {"component": "holdfast"},
+            "firstTimestamp": now,
+            "lastTimestamp": now,
+            "count": 1,
+        }));
+    }
+
+    /// Gives the queue a moment to empty.
+    pub async fn flush(&self) {
+        let mut unsent = self.unsent.subscribe();
+        let _ = tokio::time::timeout(Duration::from_secs(2), unsent.wait_for(|unsent| *unsent == 0)).await;
+    }
+}

@@ -1,0 +1,80 @@
+//! The few watches that an Application keeps on other people's objects while it waits on them.
+
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
+
+use holdfast_objects::ObjectId;
+use holdfast_plan::Wanted;
+use holdfast_sync::{Report, follow};
+use kube::api::WatchParams;
+use tokio::task::JoinSet;
+
+use crate::{app::App, shared::Shared};
+
+/// Any of them wakes the Application, which then looks at all the others too.
+const MAX_USERS: usize = 10;
+
+/// Most rollouts that are going to work have not stalled by then.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+/// Dropping a `JoinSet` ends its tasks.
+#[derive(Default)]
+pub struct Followers {
+    users: (BTreeMap<ObjectId, Vec<ObjectId>>, JoinSet<()>),
+    pods: Option<(ObjectId, JoinSet<()>)>,
+}
+
+impl Followers {
+    /// Wakes the Application when something stops using an object that waits to be deleted.
+    pub fn follow_users(&mut self, shared: &Arc<Shared>, app: &Arc<App>, report: &mut Report) {
+        if report.users.len() > MAX_USERS {
+            report.wake_by(holdfast_sync::now() + 60_000);
+        }
+        if self.users.0 == report.users {
+            return;
+        }
+        self.users = (report.users.clone(), JoinSet::new());
+        for (user, kept) in report.users.clone().into_iter().take(MAX_USERS) {
+            let Ok(collection) = shared.cluster.path_of(&ObjectId { name: String::new(), ..user.clone() }) else {
+                continue;
+            };
+            let (selection, app) =
+                (WatchParams::default().fields(&format!("metadata.name={}", user.name)), app.clone());
+            self.users.1.spawn(follow(shared.cluster.client(), collection, selection, move |objects| {
+                let used: Vec<_> = objects
+                    .iter()
+                    .flat_map(|object| holdfast_live::names_in_use(&user.group, &user.kind, object))
+                    .collect();
+                if !kept.iter().all(|id| used.iter().any(|(kind, name)| id.kind == *kind && id.name == *name)) {
+                    app.wake();
+                }
+            }));
+        }
+    }
+
+    /// Keeps `app.pod_trouble` current for an unhealthy workload.
+    pub fn follow_pods(&mut self, shared: &Arc<Shared>, app: &Arc<App>, workload: Option<&Wanted>) {
+        if self.pods.as_ref().map(|(id, _)| id) == workload.map(|wanted| &wanted.id) {
+            return;
+        }
+        (self.pods, *app.pod_trouble.lock()) = (None, None);
+        let Some(Wanted { id, .. }) = workload else { return };
+        let selector = match id.kind.as_str() {
+            "Job" => Some(format!("batch.kubernetes.io/job-name={}", id.name)),
+            _ => workload.and_then(|wanted| holdfast_live::pod_selector(&id.group, &id.kind, &wanted.manifest())),
+        };
+        let (shared, app, collection) =
+            (shared.clone(), app.clone(), format!("/api/v1/namespaces/{}/pods", id.namespace));
+        self.pods.insert((id.clone(), JoinSet::new())).1.spawn(async move {
+            let Some(selector) = selector else { return };
+            tokio::time::sleep(PATIENCE).await;
+            let _turn = shared.pod_watch_turns.acquire().await;
+            let note_trouble = |pods: Vec<_>| {
+                let trouble = holdfast_live::pod_trouble(&pods);
+                if std::mem::replace(&mut *app.pod_trouble.lock(), trouble.clone()) != trouble {
+                    app.wake();
+                }
+            };
+            follow(shared.cluster.client(), collection, WatchParams::default().labels(&selector), note_trouble).await;
+        });
+    }
+}

@@ -1,0 +1,350 @@
+//! One pass of one Application: render, hand the result to the sync engine, report.
+
+use std::{
+    sync::{Arc, atomic::Ordering::Relaxed},
+    time::Instant,
+};
+
+use holdfast_api::{Action, ApprovalState, ApprovalStatus, GROUP, HOME, Request, is_cascade_finalizer};
+use holdfast_objects::{ObjectId, Reason, Refusal};
+use holdfast_plan::{Inventory, Occasion, Pin, Version};
+use holdfast_sync::{Error, Event, Goal, Ledger, LedgerError, Pass, Report, Settings, World, nonce, now};
+use serde_json::json;
+
+use crate::{
+    actor::{Actor, Wait},
+    app::Definition,
+    outlook::{Again, Made, Outlook},
+    status::{self, Outcome},
+    world::Surroundings,
+};
+
+impl Actor {
+    pub async fn reconcile(&mut self) -> Wait {
+        let definition = self.app.definition();
+        let released_before = self.ledger.saved().inventory.released.clone();
+        let mut outcome = Outcome::default();
+        match self.attempt(&definition, &mut outcome).await {
+            Ok(()) => {}
+            Err(Error::Refused(refusal)) => {
+                self.distrusts_cache = refusal.reason == Reason::SecondRenderDiffers;
+                outcome.refusal = Some(refusal);
+            }
+            Err(Error::Ledger(LedgerError::Changed)) => {
+                (self.must_reload, self.memory) = (true, <_>::default());
+                return Wait { failed: true, ..Wait::default() };
+            }
+            Err(error) => {
+                // A save that got no answer may have succeeded.
+                self.must_reload |= matches!(error, Error::Ledger(_));
+                tracing::warn!(app = self.app.name, %error, "the pass ended early");
+                outcome.error = Some(error.to_string());
+            }
+        }
+        let inventory = self.ledger.saved().inventory.clone();
+        if inventory.released != released_before {
+            self.shared.fleet_news.send_replace(());
+        }
+        let target = outcome.outlook.as_deref().and_then(Outlook::target);
+        self.followers.follow_pods(
+            &self.shared,
+            &self.app,
+            outcome.report.workload.as_ref().and_then(|id| target?.get(id)),
+        );
+        self.followers.follow_users(&self.shared, &self.app, &mut outcome.report);
+        let reported = outcome.is_gone
+            || (self.settle_approvals(&inventory).await & self.publish(&definition, &outcome, &inventory).await);
+
+        let may_pass =
+            outcome.refusal.as_ref().is_some_and(|it| it.reason.may_pass() && it.reason != Reason::SourceUnavailable);
+        let on_fleet =
+            inventory.hold.is_some() || inventory.departures().any(|(.., it)| !it.is_cleared() || !it.note.is_empty());
+        if !on_fleet {
+            self.remembered.get_mut().prospects.clear();
+        }
+        Wait {
+            feed: outcome.outlook.as_ref().map(|outlook| outlook.feed.clone()),
+            head: outcome
+                .outlook
+                .as_ref()
+                .map(|outlook| outlook.head.commit().map(str::to_owned).map_err(Clone::clone)),
+            until: outcome.report.wake_at,
+            failed: !reported || may_pass || outcome.error.is_some() || outcome.report.retry_soon,
+            on_fleet,
+            on_statuses: outcome.report.waiting.as_ref().is_some_and(|(reason, _)| reason.contains("Dependency")),
+        }
+    }
+
+    async fn attempt(&mut self, definition: &Definition, outcome: &mut Outcome) -> Result<(), Error> {
+        self.reload_if_changed().await?;
+        if definition.is_deleting {
+            return self.finalize(definition, outcome).await;
+        }
+        definition.invalid.clone().map_or(Ok(()), Err)?;
+        let settings = self.settings(definition)?;
+        if definition.spec.suspend {
+            return Ok(());
+        }
+        let request = self.take_request(definition).await?;
+        let again = match self.retry_at {
+            Some(due) if due <= now() && std::mem::take(&mut self.distrusts_cache) => Again::Uncached,
+            Some(due) if due <= now() => Again::IfFailed,
+            _ if request.is_some() => Again::IfFailed,
+            _ => Again::Never,
+        };
+        // Whoever has just written this spec has probably just pushed, too.
+        let outlook = self.shared.outlook(&self.app, definition, Some(definition.spec_seen), again).await;
+        outcome.outlook = Some(outlook.clone());
+        let source_changed = match &outlook.result {
+            Ok(made) => self.source_changed(&outlook, made).await,
+            Err(_) => false,
+        };
+
+        let shared = self.shared.clone();
+        let _turn = shared.pass_turns.acquire().await;
+        let world =
+            Surroundings { shared: &shared, app: &self.app, outlook: Some(&outlook), remembered: &self.remembered };
+        let app = holdfast_sync::App {
+            uid: &self.app.uid,
+            name: &self.app.name,
+            spec: &definition.spec,
+            settings: &settings,
+        };
+        let mut pass = Pass::new(&shared.cluster, &world, app, &mut self.ledger, &mut self.memory);
+        if let Some(request) = &request {
+            pass.inventory.request.clone_from(&request.id);
+        }
+        let made = match &outlook.result {
+            Ok(made) => made,
+            Err(refusal) => {
+                outcome.refusal = Some(refusal.clone());
+                outcome.report = pass.maintain().await?;
+                return Ok(());
+            }
+        };
+
+        let (inventory, commit) = (&mut pass.inventory, &made.basis.commit);
+        let previous = inventory.basis.replace(made.basis.clone()).map(|basis| basis.commit);
+        inventory.note_departures(
+            &made.target,
+            &Occasion { now: now(), commit, previous_commit: previous.as_ref().unwrap_or(commit), source_changed },
+        );
+        if inventory.pin.take_if(|pin| pin.version.commit != *commit || pin.version.source != outlook.source).is_some()
+        {
+            world.record(Event {
+                warning: false,
+                reason: "RollbackEnded",
+                message: "the source has changed, so the rollback is over".to_owned(),
+            });
+        }
+        let version = Version { commit: commit.clone(), source: outlook.source.clone(), digest: made.target.digest };
+        if let Some(request) = request.filter(|request| matches!(request.action, Action::Sync | Action::Rollback)) {
+            inventory.begin(version.clone(), true, nonce());
+            if request.prune {
+                inventory.request_prune();
+            }
+        }
+        outcome.report = pass.converge(&Goal { target: made.target.clone(), version }).await?;
+        if let Some(release) =
+            self.ledger.saved().inventory.history.last().filter(|it| it.version.digest == made.target.digest)
+        {
+            self.remembered.lock().earlier = Some((release.version.clone(), made.target.clone()));
+        }
+        Ok(())
+    }
+
+    /// Whether the objects that this render lacks have a cause in git or in the spec.
+    async fn source_changed(&self, outlook: &Outlook, made: &Made) -> bool {
+        let (inventory, new) = (&self.ledger.saved().inventory, &made.basis);
+        let Some(old) = inventory.basis.as_ref().filter(|_| inventory.loses_any(&made.target)) else { return false };
+        if old.spec != new.spec || old.commit == new.commit {
+            return old.spec != new.spec;
+        }
+        // A new plugin may read other files than the old one did, so what it reads is compared across both commits.
+        let (Ok(before), Some(now)) = (
+            self.shared.feeds.snapshot(&outlook.source.repo_url, &old.commit, Instant::now()).await,
+            outlook.snapshot.clone(),
+        ) else {
+            return old.plugins == new.plugins && (old.files != new.files || made.used_revision());
+        };
+        let reads = outlook.reads.clone();
+        let files_differ =
+            self.shared.blocking(move |_| reads.fingerprint(&*before.tree) != reads.fingerprint(&*now.tree)).await;
+        files_differ.unwrap_or(false) || (made.used_revision() && old.plugins == new.plugins)
+    }
+
+    /// Does the part of a new request that decides what to render, and returns the request for the rest.
+    async fn take_request(&mut self, definition: &Definition) -> Result<Option<Request>, Error> {
+        let mut inventory = self.ledger.saved().inventory.clone();
+        // The status remembers too, so that losing the inventory does not repeat an old request.
+        let is_new = |request: &&Request| request.id != inventory.request && request.id != self.status.request;
+        let Some(mut request) = definition.request.as_ref().and_then(|it| it.as_ref().ok()).filter(is_new).cloned()
+        else {
+            return Ok(None);
+        };
+        let spec = &definition.spec;
+        let head = self.shared.feeds.follow(&spec.source, spec.interval()).head(Some(Instant::now())).await;
+        let changed = Arc::make_mut(&mut inventory);
+        match request.action {
+            Action::Refresh => {}
+            Action::Resume => changed.pin = None,
+            Action::Sync => (changed.pin, _) = (None, changed.abandon()),
+            Action::Rollback => {
+                match (changed.history.iter().find(|release| Some(release.id) == request.to), head.commit()) {
+                    (Some(release), Ok(commit)) => {
+                        changed.pin = Some(Pin {
+                            release: release.id,
+                            version: release.version.clone(),
+                            instead_of: (commit.to_owned(), spec.source.clone()),
+                        });
+                    }
+                    _ => {
+                        self.warn(
+                            "RollbackRefused",
+                            "the history has no such entry, or the repository cannot be reached".to_owned(),
+                        );
+                        request.action = Action::Refresh;
+                    }
+                }
+            }
+        }
+        self.ledger.save(&self.shared.cluster, &inventory).await?;
+        self.shared.change_fleet(|fleet| fleet.set_inventory(&self.app.uid, self.ledger.saved().inventory.clone()));
+        Ok(Some(request))
+    }
+
+    /// Runs the cascade, if one was asked for, and then lets the Application go.
+    async fn finalize(&mut self, definition: &Definition, outcome: &mut Outcome) -> Result<(), Error> {
+        let shared = self.shared.clone();
+        if self.app.namespace == HOME {
+            shared.change_fleet(|fleet| fleet.set_target(&self.app.uid, Some(Arc::default())));
+        }
+        outcome.is_gone = !definition.cascades();
+        if outcome.is_gone || definition.spec.suspend {
+            return Ok(());
+        }
+        let has_work = |inventory: &Inventory| {
+            !inventory.entries.is_empty() || inventory.operation.as_ref().is_some_and(|it| it.deletes)
+        };
+        if has_work(&self.ledger.saved().inventory) && !self.is_being_uninstalled().await? {
+            let settings = self.settings(definition).unwrap_or_default();
+            let world = Surroundings { shared: &shared, app: &self.app, outlook: None, remembered: &self.remembered };
+            let app = holdfast_sync::App {
+                uid: &self.app.uid,
+                name: &self.app.name,
+                spec: &definition.spec,
+                settings: &settings,
+            };
+            outcome.report =
+                Pass::new(&shared.cluster, &world, app, &mut self.ledger, &mut self.memory).cascade().await?;
+            if has_work(&self.ledger.saved().inventory) {
+                return Ok(());
+            }
+        }
+        let latest = self.app.definition();
+        let others: Vec<_> = latest.finalizers.iter().filter(|finalizer| !is_cascade_finalizer(finalizer)).collect();
+        shared
+            .cluster
+            .patch(
+                &self.app.path(),
+                &json!({"metadata": {"finalizers": others, "resourceVersion": latest.resource_version}}),
+            )
+            .await?;
+        (outcome.is_gone, outcome.report) = (true, Report::default());
+        Ok(())
+    }
+
+    /// Deleting the CRD or the namespace deletes every Application. That is no request to delete the workloads.
+    async fn is_being_uninstalled(&self) -> Result<bool, Error> {
+        let crd =
+            ObjectId::new("apiextensions.k8s.io", "CustomResourceDefinition", "", &format!("applications.{GROUP}"));
+        for id in [crd, ObjectId::new("", "Namespace", "", HOME)] {
+            let object = self.shared.cluster.get(&self.shared.cluster.path_of(&id)?).await?;
+            if object.is_none_or(|object| !object["metadata"]["deletionTimestamp"].is_null()) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    async fn reload_if_changed(&mut self) -> Result<(), Error> {
+        let saved = self.ledger.saved().resource_version.as_ref().and_then(|revision| revision.parse().ok());
+        self.must_reload |= self.app.inventory_revision.swap(0, Relaxed) > saved.unwrap_or(0);
+        if !self.must_reload {
+            return Ok(());
+        }
+        let loaded = Ledger::load(&self.shared.cluster, &self.app.uid).await?;
+        self.shared.change_fleet(|fleet| fleet.set_inventory(&self.app.uid, loaded.inventory.clone()));
+        (self.ledger, self.must_reload, self.memory) =
+            (Ledger::new(&self.app.name, &self.app.uid, loaded), false, <_>::default());
+        self.report_missing_inventory();
+        Ok(())
+    }
+
+    pub fn report_missing_inventory(&self) {
+        let saved = self.ledger.saved();
+        if !self.must_reload && (saved.damaged || (saved.resource_version.is_none() && !self.status.history.is_empty()))
+        {
+            let message = "the inventory is lost or damaged. Nothing is deleted; the rendered objects are adopted anew";
+            self.warn("InventoryLost", message.to_owned());
+        }
+    }
+
+    fn settings(&mut self, definition: &Definition) -> Result<Arc<Settings>, Refusal> {
+        let spec = &definition.spec;
+        self.settings.take_if(|(known, _)| !Arc::ptr_eq(known, spec));
+        self.settings.get_or_insert_with(|| (spec.clone(), Settings::compile(spec).map(Arc::new))).1.clone()
+    }
+
+    /// Marks this Application's Approvals as used or lapsed. Returns whether that worked.
+    async fn settle_approvals(&self, inventory: &Inventory) -> bool {
+        let is_spent = |id: &String| inventory.hold.as_ref().is_none_or(|hold| hold.id != *id) && !self.must_reload;
+        let approvals = self
+            .shared
+            .approvals
+            .read()
+            .values()
+            .filter(|it| it.spec.application_uid == *self.app.uid && is_spent(&it.spec.hold_id))
+            .cloned()
+            .collect::<Vec<_>>();
+        let mut settled = true;
+        for approval in approvals {
+            let is_used = inventory.released.as_ref().is_some_and(|released| released.id == approval.spec.hold_id);
+            let status = ApprovalStatus {
+                state: if is_used { ApprovalState::Used } else { ApprovalState::Lapsed },
+                time: status::time(now()),
+            };
+            let (name, uid) = (approval.metadata.name.unwrap_or_default(), approval.metadata.uid.unwrap_or_default());
+            let path = format!("/apis/{GROUP}/v1alpha1/namespaces/{HOME}/approvals/{name}");
+            settled &= self.shared.cluster.set_status(&path, &uid, &json!(status)).await.is_ok();
+        }
+        settled
+    }
+
+    /// Writes the status if it has changed. Returns whether that worked.
+    async fn publish(&mut self, definition: &Definition, outcome: &Outcome, inventory: &Inventory) -> bool {
+        let status = status::derive(&self.app, definition, outcome, inventory, &self.status);
+        if status == self.status {
+            return true;
+        }
+        if let Err(error) = self.shared.cluster.set_status(&self.app.path(), &self.app.uid, &json!(status)).await {
+            tracing::warn!(app = self.app.name, %error, "cannot write the status");
+            return false;
+        }
+        for (kind, bad, reason) in [("Rendered", "False", "RenderRefused"), ("Conflict", "True", "Conflict")] {
+            let message = |status: &holdfast_api::ApplicationStatus| {
+                status.condition(kind).filter(|it| it.status == bad).map(|it| format!("{}: {}", it.reason, it.message))
+            };
+            message(&status)
+                .filter(|new| Some(new) != message(&self.status).as_ref())
+                .into_iter()
+                .for_each(|message| self.warn(reason, message));
+        }
+        self.status = status;
+        true
+    }
+
+    fn warn(&self, reason: &'static str, message: String) {
+        self.shared.events.record(&self.app, Event { warning: true, reason, message });
+    }
+}

@@ -1,0 +1,235 @@
+//! Derives the whole status, at one exit, from what a pass came to.
+
+use std::sync::Arc;
+
+use holdfast_api::{
+    ApplicationStatus, DriftStatus, HealthState, HistoryStatus, HoldStatus, ObjectNote, SyncState, SyncStatus,
+};
+use holdfast_objects::{ObjectId, Refusal};
+use holdfast_plan::{Inventory, Millis, some_of};
+use holdfast_render::Level;
+use holdfast_sync::{Report, now};
+use k8s_openapi::{
+    apimachinery::pkg::apis::meta::v1::{Condition, Time},
+    jiff::Timestamp,
+};
+
+use crate::{
+    app::{App, Definition},
+    outlook::Outlook,
+};
+
+const MAX_NOTES: usize = 50;
+const MAX_HELD: usize = 200;
+const MAX_DRIFT: usize = 20;
+const MAX_NOTE_BYTES: usize = 600;
+const MAX_MESSAGE_BYTES: usize = 8000;
+
+#[derive(Default)]
+pub struct Outcome {
+    pub outlook: Option<Arc<Outlook>>,
+    pub refusal: Option<Refusal>,
+    /// Why the pass ended early.
+    pub error: Option<String>,
+    pub report: Report,
+    /// There is nothing left to write a status to.
+    pub is_gone: bool,
+}
+
+pub fn derive(
+    app: &App,
+    definition: &Definition,
+    outcome: &Outcome,
+    inventory: &Inventory,
+    before: &ApplicationStatus,
+) -> ApplicationStatus {
+    let report = &outcome.report;
+    let target = outcome.outlook.as_deref().and_then(Outlook::target);
+    let is_compared = outcome.refusal.is_none()
+        && outcome.error.is_none()
+        && report.undiscovered.is_none()
+        && !definition.spec.suspend;
+    let is_synced = report.out_of_sync.is_empty()
+        && inventory.operation.is_none()
+        && inventory.hold.is_none()
+        && inventory.pin.is_none();
+    let state = match (is_compared, is_synced) {
+        (false, _) => SyncState::Unknown,
+        (true, true) => SyncState::Synced,
+        (true, false) => SyncState::OutOfSync,
+    };
+    let commit = outcome.outlook.as_ref().and_then(|outlook| Some(outlook.snapshot.as_ref()?.commit.clone()));
+    let mut health = report.health.clone();
+    if let Some(trouble) = app.pod_trouble.lock().as_ref() {
+        health.message = [health.message.as_str(), trouble]
+            .into_iter()
+            .filter(|part| !part.is_empty())
+            .collect::<Vec<_>>()
+            .join("; ");
+    }
+    health.message = cut(&health.message, MAX_NOTE_BYTES * 2);
+
+    let mut status = ApplicationStatus {
+        observed_generation: definition.generation,
+        sync: SyncStatus { status: state, revision: commit.unwrap_or_else(|| before.sync.revision.clone()) },
+        health,
+        hold: hold(app, inventory),
+        conditions: Vec::new(),
+        objects: target.map_or(before.objects, |target| target.objects.len() as u32),
+        out_of_sync: notes(report.out_of_sync.iter().map(|(id, note)| (id, note.as_str())), MAX_NOTES),
+        kept: notes(report.kept.iter().map(|(id, note)| (id, note.as_str())), MAX_NOTES),
+        drift: if is_compared || !report.drift.is_empty() {
+            drift(&before.drift, &report.drift)
+        } else {
+            before.drift.clone()
+        },
+        history: inventory
+            .history
+            .iter()
+            .map(|it| HistoryStatus { id: it.id, revision: it.version.commit.clone(), deployed_at: time(it.at) })
+            .collect(),
+        request: if inventory.request.is_empty() { &before.request } else { &inventory.request }.clone(),
+    };
+
+    let ready = readiness(definition, outcome, inventory, &status, app);
+    let held = inventory.hold.as_ref().map(|hold| (true, hold.rules[0].clone(), hold.explain(&app.name, inventory)));
+    let conditions = [
+        ("Ready", Some(ready)),
+        ("Rendered", rendered(definition, outcome, before)),
+        ("DeletionHeld", held.or(Some((false, "NothingHeld".to_owned(), String::new())))),
+        ("Conflict", conflict(report)),
+    ];
+    let condition = |(kind, verdict): (&str, Option<Verdict>)| {
+        let (is_true, reason, message) = verdict?;
+        let status = if is_true { "True" } else { "False" }.to_owned();
+        let unchanged = before.condition(kind).filter(|earlier| earlier.status == status);
+        let last_transition_time =
+            unchanged.map_or_else(|| time(now()), |earlier| earlier.last_transition_time.clone());
+        let (message, observed_generation) = (cut(&message, MAX_MESSAGE_BYTES), Some(definition.generation));
+        Some(Condition { type_: kind.to_owned(), status, reason, message, last_transition_time, observed_generation })
+    };
+    status.conditions = conditions.into_iter().filter_map(condition).collect();
+    status
+}
+
+/// Whether a condition is true, its reason and its message.
+type Verdict = (bool, String, String);
+
+/// The first thing that stands between the Application and Ready.
+fn readiness(
+    definition: &Definition,
+    outcome: &Outcome,
+    inventory: &Inventory,
+    status: &ApplicationStatus,
+    app: &App,
+) -> Verdict {
+    let not = |reason: &str, message: String| (false, reason.to_owned(), message);
+    let report = &outcome.report;
+    let differences =
+        || some_of(report.out_of_sync.iter().chain(&report.kept).map(|(id, how)| format!("{id}: {how}")), 3);
+    if let Some(refusal) = &outcome.refusal {
+        not(&format!("{:?}", refusal.reason), refusal.message.clone())
+    } else if let Some(error) = &outcome.error {
+        not("ReconcileFailed", error.clone())
+    } else if definition.spec.suspend {
+        not("Suspended", "spec.suspend is set".to_owned())
+    } else if let Some(hold) = &inventory.hold {
+        not("DeletionHeld", hold.explain(&app.name, inventory))
+    } else if let Some((operation, failure)) =
+        inventory.operation.as_ref().and_then(|it| Some((it, it.failure.as_ref()?)))
+    {
+        let next =
+            if failure.retry_at.is_some() { "it will be tried again" } else { "push a fix, or run `holdfast sync`" };
+        not("SyncFailed", format!("{}\nAttempt {} failed; {next}.", failure.message, operation.attempt + 1))
+    } else if let Some(group) = &report.undiscovered {
+        not(
+            "DiscoveryFailed",
+            format!("the API server cannot say what {group} serves, so nothing is guessed and nothing deleted"),
+        )
+    } else if let Some((reason, message)) = &report.waiting {
+        let trouble = app.pod_trouble.lock().as_ref().map(|trouble| format!("; {trouble}")).unwrap_or_default();
+        not(reason, format!("{message}{trouble}"))
+    } else if definition.is_deleting {
+        not("Deleting", differences())
+    } else if let Some(pin) = &inventory.pin {
+        not(
+            "RolledBack",
+            format!(
+                "rolled back to history entry {}, until a new commit or `holdfast resume {}`",
+                pin.release, app.name
+            ),
+        )
+    } else if status.sync.status != SyncState::Synced {
+        not("OutOfSync", differences())
+    } else if !matches!(status.health.status, HealthState::Healthy | HealthState::Suspended) {
+        not(&format!("{:?}", status.health.status), status.health.message.clone())
+    } else {
+        (true, "Synced".to_owned(), String::new())
+    }
+}
+
+fn rendered(definition: &Definition, outcome: &Outcome, before: &ApplicationStatus) -> Option<Verdict> {
+    if let Some(refusal) = &outcome.refusal {
+        return Some((false, format!("{:?}", refusal.reason), refusal.message.clone()));
+    }
+    let Some(made) = outcome.outlook.as_ref().and_then(|outlook| outlook.result.as_ref().ok()) else {
+        return before.condition("Rendered").map(|it| (it.status == "True", it.reason.clone(), it.message.clone()));
+    };
+    let warnings = made.messages.iter().filter(|message| message.level == Level::Warning).map(|message| &message.text);
+    let warnings = warnings
+        .chain(&made.target.warnings)
+        .chain(definition.request.as_ref().and_then(|request| request.as_ref().err()));
+    Some((true, "Rendered".to_owned(), warnings.take(10).cloned().collect::<Vec<_>>().join("\n")))
+}
+
+fn conflict(report: &Report) -> Option<Verdict> {
+    let shared = report.rivals.iter().map(|(id, name, rival)| {
+        format!(
+            "Application {name} also renders {id}{}",
+            if rival.wins { ", and writes it" } else { ", and leaves it to this one" }
+        )
+    });
+    (!report.rivals.is_empty()).then(|| (true, "SharedObject".to_owned(), some_of(shared, 5)))
+}
+
+fn hold(app: &App, inventory: &Inventory) -> Option<HoldStatus> {
+    let hold = inventory.hold.as_ref()?;
+    Some(HoldStatus {
+        id: hold.id.clone(),
+        rules: hold.rules.clone(),
+        revision: inventory.basis.as_ref().map(|basis| basis.commit.clone()).unwrap_or_default(),
+        since: time(hold.since),
+        count: inventory.held().count() as u32,
+        objects: notes(inventory.held(), MAX_HELD),
+        approve: hold.approve_command(&app.name),
+    })
+}
+
+/// Earlier changes stay on record. Those that are no longer found have been undone.
+fn drift(before: &[DriftStatus], current: &[DriftStatus]) -> Vec<DriftStatus> {
+    let is_current =
+        |old: &&DriftStatus| current.iter().any(|new| (&new.object, &new.field) == (&old.object, &old.field));
+    let past = before.iter().filter(|old| !is_current(old)).map(|old| DriftStatus { reverted: true, ..old.clone() });
+    let mut all: Vec<_> = past
+        .chain(current.iter().map(|new| DriftStatus { field: cut(&new.field, MAX_NOTE_BYTES), ..new.clone() }))
+        .collect();
+    all.sort_by(|a, b| (!a.reverted, a.time.0, &a.object, &a.field).cmp(&(!b.reverted, b.time.0, &b.object, &b.field)));
+    all.split_off(all.len().saturating_sub(MAX_DRIFT))
+}
+
+fn notes<'a>(objects: impl Iterator<Item = (&'a ObjectId, &'a str)>, most: usize) -> Vec<ObjectNote> {
+    let note = |(id, message): (&ObjectId, &str)| {
+        let ObjectId { group, kind, namespace, name } = id.clone();
+        ObjectNote { group, kind, namespace, name: cut(&name, 300), message: cut(message, MAX_NOTE_BYTES) }
+    };
+    objects.take(most).map(note).collect()
+}
+
+/// To the second, as the API server keeps it.
+pub fn time(millis: Millis) -> Time {
+    Time(Timestamp::from_second(millis as i64 / 1000).unwrap_or_default())
+}
+
+pub fn cut(text: &str, bytes: usize) -> String {
+    if text.len() <= bytes { text.to_owned() } else { format!("{}…", &text[..text.floor_char_boundary(bytes)]) }
+}

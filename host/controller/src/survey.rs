@@ -1,0 +1,234 @@
+//! Before anything is deleted: what does every other Application render at this commit?
+//!
+//! The guard does not wait for the others to get round to it. It has them rendered, from the cache where it can,
+//! and child Applications that do not exist yet are rendered from their manifests.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+    time::Instant,
+};
+
+use futures::StreamExt;
+use holdfast_api::{GROUP, HOME};
+use holdfast_objects::ObjectId;
+use holdfast_plan::{Child, Inventory, Target, guard::Sibling};
+use holdfast_render::Reads;
+use holdfast_source::{Kind, SharedTree, Tree, TreeError};
+
+use crate::{
+    app::{App, Definition},
+    credentials::repository_name,
+    outlook::{Again, Outlook},
+    shared::Shared,
+};
+
+/// Generations of child Applications that are rendered before they exist.
+const MAX_GENERATIONS: usize = 8;
+
+pub struct Survey<'a> {
+    pub shared: &'a Arc<Shared>,
+    pub app: &'a App,
+    /// `None` during a cascade.
+    pub own: Option<&'a Outlook>,
+}
+
+/// One other Application.
+struct Look {
+    app: Arc<App>,
+    outlook: Option<Arc<Outlook>>,
+    /// For a child that is not yet applied, what its parent read.
+    parent_reads: Option<Reads>,
+}
+
+impl Survey<'_> {
+    /// An Application's render at our commit or a newer one. `None` if it does not render.
+    pub async fn outlook_of(&self, app: &App) -> Option<Arc<Outlook>> {
+        let definition = app.definition();
+        if definition.invalid.is_some() || definition.is_deleting || definition.spec.suspend {
+            return None;
+        }
+        let not_before = self.own.filter(|_| self.shares_repository(app)).map(|own| own.head.found);
+        let latest = self.shared.outlook(app, &definition, None, Again::Never).await;
+        let is_current = not_before.is_none() || self.own.is_some_and(|own| own.head.commit() == latest.head.commit());
+        Some(if is_current { latest } else { self.shared.outlook(app, &definition, not_before, Again::Never).await })
+    }
+
+    /// Also returns the children that it made up, which are remembered only while someone holds them.
+    pub async fn siblings(&self, since: Option<&str>) -> (Vec<Sibling>, Vec<Arc<App>>) {
+        let others = self
+            .shared
+            .names
+            .read()
+            .values()
+            .filter(|app| app.uid != self.app.uid)
+            .map(|app| (app.clone(), None))
+            .collect();
+        let mut looks = self.look_at(others).await;
+        let (mut prospects, mut unread) = (HashMap::new(), 0);
+        for generation in 0..MAX_GENERATIONS {
+            let parents = looks[unread..]
+                .iter()
+                .filter_map(|look| look.outlook.as_deref())
+                .chain(self.own.filter(|_| generation == 0));
+            let children = parents.flat_map(|parent| {
+                parent.target().into_iter().flat_map(|it| &it.children).map(move |child| (child, parent))
+            });
+            let new = children.filter_map(|(child, parent)| {
+                let prospect = self.prospect(child)?;
+                prospects
+                    .insert(child.id.name.clone(), prospect.clone())
+                    .is_none()
+                    .then(|| (prospect, Some(parent.reads.clone())))
+            });
+            let new = new.collect();
+            unread = looks.len();
+            looks.extend(self.look_at(new).await);
+        }
+
+        let before = match (since, self.own) {
+            (Some(commit), Some(own)) if looks.iter().any(Look::is_stuck) => Some(
+                self.shared.feeds.snapshot(&own.source.repo_url, commit, Instant::now()).await.ok().map(|it| it.tree),
+            ),
+            _ => None,
+        };
+        let leaving = self.leaving(&looks);
+        let mut siblings = Vec::with_capacity(looks.len());
+        for look in &looks {
+            // One that is being removed is no destination, and one that is being changed is judged by its new spec.
+            let is_replaced = look.parent_reads.is_none()
+                && (prospects.contains_key(&look.app.name) || leaving.contains(&look.app.name));
+            let is_awaited = match before.clone().filter(|_| look.is_stuck() && !is_replaced) {
+                Some(before) => self.was_touched(look, before).await,
+                None => false,
+            };
+            siblings.push(self.describe(look, is_awaited));
+        }
+        (siblings, prospects.into_values().collect())
+    }
+
+    async fn look_at(&self, apps: Vec<(Arc<App>, Option<Reads>)>) -> Vec<Look> {
+        let looks = apps
+            .into_iter()
+            .map(|(app, parent_reads)| async move { Look { outlook: self.outlook_of(&app).await, app, parent_reads } });
+        futures::stream::iter(looks.collect::<Vec<_>>())
+            .buffer_unordered(crate::RENDERS_AT_ONCE as usize)
+            .collect()
+            .await
+    }
+
+    /// A stand-in for a child that is new, or whose manifest differs from what is applied.
+    fn prospect(&self, child: &Child) -> Option<Arc<App>> {
+        let is_as_rendered = |app: &Arc<App>| *app.definition().spec == child.spec;
+        if child.id.namespace != HOME
+            || child.id.name == self.app.name
+            || self.shared.named(&child.id.name).is_some_and(|app| is_as_rendered(&app))
+        {
+            return None;
+        }
+        let mut prospects = self.shared.prospects.lock();
+        prospects.retain(|_, prospect| prospect.strong_count() > 0);
+        let slot = prospects.entry(child.id.name.clone()).or_default();
+        Some(slot.upgrade().filter(is_as_rendered).unwrap_or_else(|| {
+            let prospect = App::new("", &child.id.name, HOME, Definition::of_spec(Ok(child.spec.clone()), HOME));
+            *slot = Arc::downgrade(&prospect);
+            prospect
+        }))
+    }
+
+    /// The names of the child Applications that their parents no longer render.
+    fn leaving(&self, looks: &[Look]) -> HashSet<String> {
+        let others = looks.iter().filter_map(|look| Some((&*look.app, look.outlook.as_deref()?.target()?)));
+        let parents = others.chain(self.own.and_then(Outlook::target).map(|target| (self.app, target)));
+        let dropped = |(app, target): (&App, &Arc<Target>)| {
+            let is_dropped = |id: &&ObjectId| id.group_kind() == (GROUP, "Application") && !target.wants(id);
+            self.inventory(app).entries.keys().filter(is_dropped).map(|id| id.name.clone()).collect::<Vec<_>>()
+        };
+        parents.flat_map(dropped).collect()
+    }
+
+    /// Whether the commits since `before` changed anything that a stuck Application reads, or might read.
+    async fn was_touched(&self, look: &Look, before: Option<SharedTree>) -> bool {
+        let Some((own, now)) = self.own.and_then(|own| Some((own, own.snapshot.as_ref()?))) else { return false };
+        let source = &look.app.definition().spec.source;
+        let mut reads = look.parent_reads.clone().unwrap_or_default();
+        if let Some(known) = &*look.app.outlook.lock().await {
+            reads.extend(&known.reads);
+        }
+        if look.parent_reads.is_none() {
+            if !self.shares_repository(&look.app) {
+                return false;
+            }
+            let its_head = self.shared.feeds.snapshot(&source.repo_url, &source.target_revision, own.head.since).await;
+            if its_head.is_ok_and(|head| head.commit != now.commit)
+                && source.target_revision != own.source.target_revision
+            {
+                return false;
+            }
+        }
+        // A commit that can no longer be fetched proves nothing, so the Application counts as touched.
+        let Some(before) = before else { return true };
+        let (now, folder) = (now.tree.clone(), source.path.clone());
+        let differs = move |_: &Shared| {
+            reads.fingerprint(&*before) != reads.fingerprint(&*now)
+                || folder_differs(&*before, &*now, &folder).unwrap_or(true)
+        };
+        self.shared.blocking(differs).await.unwrap_or(true)
+    }
+
+    fn describe(&self, look: &Look, is_awaited: bool) -> Sibling {
+        let (definition, outlook) = (look.app.definition(), look.outlook.as_deref());
+        let why = || match (outlook.and_then(|outlook| outlook.result.as_ref().err()), &definition.invalid) {
+            (Some(refusal), _) | (_, Some(refusal)) => format!("{:?}", refusal.reason),
+            _ => "suspended".to_owned(),
+        };
+        let prunes =
+            definition.spec.automation().is_some_and(|automated| automated.prune) && self.shares_repository(&look.app);
+        Sibling {
+            name: look.app.name.clone(),
+            inventory: self.inventory(&look.app),
+            target: if definition.is_deleting {
+                Some(Arc::default())
+            } else {
+                outlook.and_then(Outlook::target).cloned()
+            },
+            prunes_at: outlook.filter(|_| prunes).and_then(|outlook| Some(outlook.snapshot.as_ref()?.commit.clone())),
+            unrendered: is_awaited.then(why),
+        }
+    }
+
+    fn inventory(&self, app: &App) -> Arc<Inventory> {
+        self.shared.fleet.lock().inventory(&app.uid).cloned().unwrap_or_default()
+    }
+
+    fn shares_repository(&self, app: &App) -> bool {
+        self.own.is_some_and(|own| {
+            repository_name(&own.source.repo_url) == repository_name(&app.definition().spec.source.repo_url)
+        })
+    }
+}
+
+impl Look {
+    fn is_stuck(&self) -> bool {
+        !self.app.definition().is_deleting && self.outlook.as_deref().and_then(Outlook::target).is_none()
+    }
+}
+
+/// A broken render may have stopped before it read the file that matters, so its whole folder counts.
+fn folder_differs(before: &dyn Tree, now: &dyn Tree, folder: &str) -> Result<bool, TreeError> {
+    let entries = now.list(folder)?;
+    if entries != before.list(folder)? {
+        return Ok(true);
+    }
+    for entry in entries.unwrap_or_default() {
+        let path = format!("{}/{}", if folder.is_empty() { "." } else { folder }, entry.name);
+        let differs = match entry.kind {
+            Kind::Directory => folder_differs(before, now, &path)?,
+            Kind::File | Kind::Symlink => before.content_id(&path)? != now.content_id(&path)?,
+        };
+        if differs {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}

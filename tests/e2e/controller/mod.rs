@@ -1,0 +1,3 @@
+//! From git to the cluster, and what a refused render leaves alone.
+
+mod first_sync;
