@@ -7,6 +7,7 @@ mod config;
 mod field_spec;
 mod fields;
 mod finish;
+mod folded;
 mod folder;
 mod generate;
 mod go_json;

@@ -18,6 +18,7 @@ const PATCHES: Dialect = Dialect {
     keeps_repeated_keys: true,
     merges_yield: true,
     ends_last_line: false,
+    folded: crate::folded::mark,
     key: |key| Some(if key.quoted { key.text } else { scalars::plain_key(key.text) }),
     // Kustomize prints a tree and reads it again, and inside brackets it prints these with quotes.
     in_brackets: |scalar| scalar.quoted |= scalar.text.contains(':') && Time::parse(&scalar.text).is_some(),

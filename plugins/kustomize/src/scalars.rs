@@ -5,11 +5,11 @@
 
 use holdfast_sdk::{Map, Node, Origin, Resolved, Scalar, Text, Value};
 
-use crate::Result;
+use crate::{Result, folded};
 
 /// Starts a key that YAML reads as no string, such as `80`. Kustomize carries such a key along and fails when it
 /// prints the object, unless the key was removed, or was a patch's and matched a quoted one.
-const NOT_A_STRING: char = '\u{f8ff}';
+const NOT_A_STRING: char = '\u{fffe}';
 
 pub fn meaning(scalar: &Scalar) -> Resolved<'_> {
     if scalar.quoted { Resolved::Str(&scalar.text) } else { plain_meaning(&scalar.text) }
@@ -24,7 +24,7 @@ pub fn plain_meaning(text: &str) -> Resolved<'_> {
 
 /// A scalar's text as written, whatever its type. It is empty for a list or a map.
 pub fn raw(node: &Node) -> &str {
-    node.as_scalar().map_or("", |scalar| &scalar.text)
+    node.as_scalar().map_or("", |scalar| folded::unmarked(&scalar.text))
 }
 
 /// The text at a path, which is empty if that is missing or null.
@@ -85,7 +85,10 @@ pub fn key_text(key: &str) -> &str {
 pub fn stringify(map: &mut Map) {
     for entry in &mut map.entries {
         match &mut entry.value.value {
-            Value::Scalar(scalar) => scalar.quoted = scalar.quoted || needs_quotes(&scalar.text),
+            Value::Scalar(scalar) => {
+                folded::unmark(scalar);
+                scalar.quoted = scalar.quoted || needs_quotes(&scalar.text);
+            }
             other => *other = Value::Scalar(Scalar::string("")),
         }
     }
@@ -129,7 +132,7 @@ pub fn through_json(node: &mut Node) -> Result<()> {
 
 fn settle(scalar: &mut Scalar) {
     match scalar.text.as_bytes() {
-        _ if scalar.quoted => {}
+        _ if scalar.quoted => folded::misprint(scalar),
         [_] | [_, _] | [_, _, _] => scalar.quoted = matches!(scalar.resolve(), Resolved::Bool(_)),
         [b'0'..=b'9', _, _, _, b'-', ..] => {
             if let Some(time) = Time::parse(&scalar.text) {

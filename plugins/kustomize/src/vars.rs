@@ -62,7 +62,7 @@ impl Var {
         let field = field.ok_or_else(|| self.name.error(format!("{} has no `{}`", source.id, self.field_path)))?;
         Ok(field.as_scalar().map(|scalar| match scalars::meaning(scalar) {
             Resolved::Str(_) if !scalar.quoted => scalar.clone(),
-            Resolved::Str(_) | Resolved::Null => scalars::string(scalar.text.clone()),
+            Resolved::Str(_) | Resolved::Null => scalars::string(crate::folded::unmarked(&scalar.text)),
             Resolved::Bool(flag) => Scalar::plain(flag.to_string()),
             // Unlike YAML, this takes `0644` for decimal.
             Resolved::Int(number) => Scalar::plain(scalar.text.parse().unwrap_or(number).to_string()),

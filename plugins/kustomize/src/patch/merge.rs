@@ -4,7 +4,7 @@
 use holdfast_sdk::{Entry, Host, Map, Node, Value};
 
 use crate::{
-    Result,
+    Result, folded,
     scalars::{self, key_text, raw},
     schema::{Schema, Shape},
     warn,
@@ -53,10 +53,14 @@ impl<'a> Merger<'a> {
         };
         let shape = shape.or_else(|| self.schema.of_object(node)).or_else(|| self.schema.of_object(patch));
         match (&mut node.value, &mut patch.value) {
-            // The old value's quotes stay, and make a string of a number.
+            // The old value's style stays, and quotes make a string of a number.
             (Value::Scalar(old), Value::Scalar(new)) => {
+                let was_folded = folded::unmark(old);
                 old.quoted |= new.quoted && scalars::needs_quotes(&new.text);
-                old.text = new.text.clone();
+                old.text = folded::unmarked(&new.text).into();
+                if was_folded {
+                    folded::mark(old);
+                }
                 node.origin = patch.origin.clone();
             }
             (Value::Map(old), Value::Map(new)) => match take_directive(new)? {

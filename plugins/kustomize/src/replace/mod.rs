@@ -140,8 +140,8 @@ impl Options {
     }
 
     fn split<'a>(&self, field: &'a Node) -> Result<Vec<&'a str>> {
-        let scalar = field.as_scalar().ok_or_else(|| wrong_type(field, "text to split at the `delimiter`"))?;
-        Ok(scalar.text.split(self.delimiter.as_str()).collect())
+        field.as_scalar().ok_or_else(|| wrong_type(field, "text to split at the `delimiter`"))?;
+        Ok(raw(field).split(self.delimiter.as_str()).collect())
     }
 }
 

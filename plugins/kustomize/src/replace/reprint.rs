@@ -3,7 +3,7 @@
 
 use holdfast_sdk::{Entry, Node, Resolved, Scalar, Value};
 
-use crate::scalars::{key_text, plain_meaning};
+use crate::scalars::{key_text, plain_meaning, raw};
 
 pub fn yaml(document: &Node, original: &str) -> String {
     let mut printer = Printer { lines: original.lines().collect(), next: 0, out: String::new() };
@@ -84,8 +84,7 @@ impl<'a> Printer<'a> {
     /// Finishes a line with a value that was `written` so.
     fn value(&mut self, node: &Node, written: &str, indent: usize) {
         let is_block = written.starts_with(['|', '>']);
-        let Some(text) = node.as_scalar().map(|scalar| &scalar.text).filter(|text| is_block || text.contains('\n'))
-        else {
+        let Some(text) = node.as_scalar().map(|_| raw(node)).filter(|text| is_block || text.contains('\n')) else {
             self.out += &inline(node, written);
             return self.end_line(written);
         };
@@ -152,8 +151,8 @@ fn is_inline(node: &Node, written: &str) -> bool {
 fn inline(node: &Node, written: &str) -> String {
     // Inside brackets, take the kind of quotes that the line has.
     let inner = |item: &Node| {
-        let quote = written.find(['"', '\'']).filter(|_| item.as_scalar().is_none_or(|scalar| scalar.quoted));
-        inline(item, quote.map_or("", |at| &written[at..]))
+        let quote = written.find(['"', '\'']).map_or("\"", |at| &written[at..]);
+        inline(item, if item.as_scalar().is_none_or(|scalar| scalar.quoted) { quote } else { "" })
     };
     match &node.value {
         Value::List(items) => format!("[{}]", items.iter().map(inner).collect::<Vec<_>>().join(", ")),

@@ -39,6 +39,8 @@ pub struct Dialect {
     pub key: fn(Scalar) -> Option<Text>,
     /// Adjusts each scalar that stands inside `[]` or `{}`.
     pub in_brackets: fn(&mut Scalar),
+    /// Adjusts each scalar that is written with `>`.
+    pub folded: fn(&mut Scalar),
 }
 
 impl Dialect {
@@ -48,6 +50,7 @@ impl Dialect {
         ends_last_line: true,
         key: json_key,
         in_brackets: |_| {},
+        folded: |_| {},
     };
 }
 
@@ -130,6 +133,8 @@ impl<'a> Reader<'a> {
                 let mut scalar = scalar(&value, style, tag.as_deref()).map_err(|why| origin.error(why))?;
                 if self.brackets > 0 {
                     (self.dialect.in_brackets)(&mut scalar);
+                } else if matches!(style, ScalarStyle::Folded { .. }) {
+                    (self.dialect.folded)(&mut scalar);
                 }
                 (Value::Scalar(scalar), anchor_id)
             }

@@ -125,7 +125,13 @@ impl Reader<'_> {
                 self.cursor.finish_line()?;
                 (Scalar::string(text), line)
             }
-            b'|' | b'>' => (Scalar::string(self.cursor.block_scalar(parent)?), line + 1),
+            style @ (b'|' | b'>') => {
+                let mut scalar = Scalar::string(self.cursor.block_scalar(parent)?);
+                if *style == b'>' {
+                    (self.dialect.folded)(&mut scalar);
+                }
+                (scalar, line + 1)
+            }
             _ => (Scalar::plain(self.cursor.plain(parent)?), line),
         };
         Some(self.node(Value::Scalar(scalar), line))

@@ -79,7 +79,7 @@ impl<'a> Cursor<'a> {
         let rest = self.rest();
         let is_inside =
             |at: usize| rest.get(at).is_some_and(|byte| byte.is_ascii_alphanumeric() || b"-_./=+$()*@".contains(byte));
-        let length = (0..).find(|&at| !is_inside(at) && !(rest.get(at) == Some(&b':') && is_inside(at + 1)))?;
+        let length = (0..).find(|&at| !is_inside(if rest.get(at) == Some(&b':') { at + 1 } else { at }))?;
         (self.may_start_plain() && length > 0 && rest[..length] != *b"-").then(|| Scalar::plain(self.cut(length)))
     }
 
