@@ -1,4 +1,4 @@
-use holdfast_test_support::{condition, config_map};
+use holdfast_test_support::{condition, config_map, until};
 use serde_json::json;
 
 use crate::scene;
@@ -27,4 +27,49 @@ fn commits_are_applied_and_removals_pruned_last() {
         ["patch a", "delete c"]
     );
     assert!(scene.event("web", "Deleted").contains(&format!("/c: no longer rendered at commit {second:.10}")));
+}
+
+#[test]
+fn variables_come_from_the_application_its_config_maps_and_argo_cds_set() {
+    let scene = scene();
+    let settings = |zone| {
+        let metadata = json!({"name": "settings", "namespace": "holdfast-system"});
+        scene
+            .plane()
+            .put(&json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"ZONE": zone}}))
+    };
+    let commit = scene
+        .repo
+        .write("web/a.yaml", config_map("a", "$CLUSTER ${ZONE} ${ARGOCD_APP_NAME} ${KUBE_VERSION%.*}"))
+        .commit();
+    let stage = json!({"name": "envsubst", "env": [{"name": "CLUSTER", "value": "prod"}], "envFrom": [{"configMapRef": {"name": "settings"}}]});
+    scene.declare("web", json!({"source": {"plugins": [stage]}}));
+    let status = scene.reaches("web", &commit, "InvalidSpec");
+    assert!(condition(&status, "Rendered")["message"].as_str().unwrap().contains("ConfigMap settings"));
+
+    for zone in ["a", "b"] {
+        settings(zone);
+        let expected = format!("prod {zone} web 1.34");
+        until("the variable to arrive with no commit", || {
+            scene.get("ConfigMap", "a").filter(|it| it["data"]["key"] == expected)
+        });
+    }
+}
+
+#[test]
+fn branches_tags_and_commits_are_followed() {
+    let scene = scene();
+    let first = scene.repo.write("web/a.yaml", config_map("a", "1")).commit();
+    scene.repo.git(&["tag", "--annotate", "--message=one", "v1"]);
+    let second = scene.repo.write("web/a.yaml", config_map("a", "2")).commit();
+    for (revision, commit, value) in [("v1", &first, "1"), ("main", &second, "2"), (&first, &first, "1")] {
+        scene.declare("web", json!({"source": {"targetRevision": revision}}));
+        scene.synced("web", commit);
+        assert_eq!(scene.get("ConfigMap", "a").unwrap()["data"]["key"], value);
+    }
+    scene.declare("web", json!({"source": {"targetRevision": "mian"}}));
+    let status =
+        scene.status_where("web", "refused", |status| condition(status, "Rendered")["reason"] == "SourceUnavailable");
+    assert!(condition(&status, "Rendered")["message"].as_str().unwrap().contains("mian"));
+    assert_eq!((&status["sync"]["status"], scene.names("ConfigMap")), (&json!("Unknown"), vec!["a".to_owned()]));
 }

@@ -1,7 +1,7 @@
 use std::{
     collections::HashMap,
     fs,
-    io::{Read, Seek, SeekFrom, Write},
+    io::{BufReader, Read, Seek, SeekFrom, Write},
     os::unix::process::CommandExt,
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
@@ -114,7 +114,7 @@ impl ControlPlane {
             request = request.header("Content-Type", content_type).body(body.to_string());
         }
         let response = request.send().expect("the API server answers");
-        (response.status().as_u16(), serde_json::from_reader(response).unwrap_or_default())
+        (response.status().as_u16(), serde_json::from_reader(BufReader::new(response)).unwrap_or_default())
     }
 
     /// The path of an object, or with an empty name, of its collection. `None` if the kind is not served.
@@ -149,6 +149,15 @@ impl ControlPlane {
 
     pub fn list(&self, kind: &str, namespace: &str) -> Vec<Value> {
         self.get(kind, namespace, "").and_then(|list| list["items"].as_array().cloned()).unwrap_or_default()
+    }
+
+    /// Each state of one object from now on, starting with the present one.
+    pub fn watch(&self, kind: &str, namespace: &str, name: &str) -> impl Iterator<Item = Value> + use<> {
+        let collection = self.path(kind, namespace, "").expect("the kind is served");
+        let url = format!("{}{collection}?watch&resourceVersion=0&fieldSelector=metadata.name%3D{name}", self.server);
+        let response = self.client.get(url).bearer_auth(&self.token).send().expect("the API server answers");
+        let events = serde_json::Deserializer::from_reader(BufReader::new(response)).into_iter::<Value>();
+        events.map(|event| event.expect("the watch goes on")["object"].take())
     }
 
     /// Server-side apply, as the manager "test".

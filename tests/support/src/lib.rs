@@ -2,6 +2,7 @@
 
 mod control_plane;
 mod controller;
+mod corpus;
 mod misbehaving;
 mod repo;
 mod scene;
@@ -10,6 +11,7 @@ use std::process::Command;
 
 pub use control_plane::{ControlPlane, Request};
 pub use controller::Controller;
+pub use corpus::{Case, kustomize_cases};
 pub use misbehaving::{misbehaving, misbehaving_variant, misbehaving_with_needs, misbehaving_with_promise};
 pub use repo::Repo;
 pub use scene::{Scene, condition, config_map, until};

@@ -239,7 +239,7 @@ impl Drop for Scene {
             return self.describe_failure();
         }
         let log = fs::read_to_string(self.dir().join("controller.log")).unwrap_or_default();
-        assert!(survived && !log.contains("panicked"), "the controller crashed:\n{log}");
+        assert!(survived && !log.contains("\nthread '"), "the controller crashed:\n{log}");
         let plane = self.plane.take().filter(|_| !self.spoils_plane);
         let Some(plane) = plane else { return };
         for application in plane.list("Application", HOME).iter().filter(|it| it["metadata"]["finalizers"].is_array()) {

@@ -1,0 +1,708 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: applications.holdfast.dev
+spec:
+  group: holdfast.dev
+  names:
+    categories:
+    - holdfast
+    kind: Application
+    plural: applications
+    shortNames:
+    - hfapp
+    singular: application
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: ".status.sync.status"
+      name: Sync
+      type: string
+    - jsonPath: ".status.health.status"
+      name: Health
+      type: string
+    - jsonPath: ".status.conditions[?(@.type==\"Ready\")].reason"
+      name: Reason
+      type: string
+    - jsonPath: ".status.hold.id"
+      name: Hold
+      type: string
+    - jsonPath: ".status.sync.revision"
+      name: Revision
+      priority: 1
+      type: string
+    - jsonPath: ".metadata.creationTimestamp"
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: A folder in git, kept in step with the cluster.
+        properties:
+          spec:
+            description: A folder in git, kept in step with the cluster.
+            properties:
+              dependsOn:
+                description: Applications in this namespace that must be Ready before this one syncs.
+                items:
+                  properties:
+                    name:
+                      type: string
+                  required:
+                  - name
+                  type: object
+                type: array
+              destination:
+                properties:
+                  name:
+                    description: Only the controller's own cluster, in-cluster, is supported.
+                    type: string
+                  namespace:
+                    description: For objects that name no namespace.
+                    maxLength: 63
+                    pattern: "^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$"
+                    type: string
+                  server:
+                    description: Only the controller's own cluster, https://kubernetes.default.svc, is supported.
+                    type: string
+                type: object
+              guard:
+                description: When deletions are held for approval.
+                properties:
+                  maxApplications:
+                    description: Hold the deletions of a commit that deletes from more Applications than this. The default is 10.
+                    minimum: 0
+                    nullable: true
+                    type: integer
+                  maxDeletions:
+                    description: Hold a sync that deletes more objects than this. The default is 20.
+                    minimum: 0
+                    nullable: true
+                    type: integer
+                  maxPercent:
+                    description: |-
+                      Hold a sync that deletes more than this share of the inventory, if that is at least 3 objects or all of 2.
+                      The default is 50; 100 turns the check off.
+                    maximum: 100
+                    minimum: 0
+                    nullable: true
+                    type: integer
+                  siblingTimeout:
+                    description: How long deletions wait for a broken or suspended Application before they become a hold. The default is 5m.
+                    nullable: true
+                    pattern: "^([0-9]+(\\.[0-9]+)?(ms|s|m|h))+$"
+                    type: string
+                type: object
+              healthChecks:
+                description: Replaces the built-in health rules for a kind.
+                items:
+                  properties:
+                    expression:
+                      description: jq, run on the live object. It gives a health status, or {status, message}.
+                      type: string
+                    group:
+                      description: Empty for the core group.
+                      type: string
+                    kind:
+                      type: string
+                  required:
+                  - expression
+                  - kind
+                  type: object
+                type: array
+              ignoreDifferences:
+                description: Fields that are left to other writers once an object exists.
+                items:
+                  properties:
+                    group:
+                      description: Empty for the core group, or * for any.
+                      type: string
+                    jqPathExpressions:
+                      items:
+                        type: string
+                      type: array
+                    jsonPointers:
+                      items:
+                        type: string
+                      type: array
+                    kind:
+                      description: A kind, or * for any.
+                      type: string
+                    managedFieldsManagers:
+                      description: Leave every field that one of these managers holds.
+                      items:
+                        type: string
+                      type: array
+                    name:
+                      type: string
+                    namespace:
+                      type: string
+                  required:
+                  - kind
+                  type: object
+                type: array
+              info:
+                description: Notes for people.
+                items:
+                  properties:
+                    name:
+                      type: string
+                    value:
+                      type: string
+                  required:
+                  - name
+                  - value
+                  type: object
+                type: array
+              interval:
+                description: How often to look for a new commit. The default is 1m, and the least is 100ms.
+                nullable: true
+                pattern: "^([0-9]+(\\.[0-9]+)?(ms|s|m|h))+$"
+                type: string
+              project:
+                description: Plugins see it as ARGOCD_APP_PROJECT_NAME. It restricts nothing.
+                type: string
+              revisionHistoryLimit:
+                description: How many syncs to remember for rollback. The default is 10.
+                maximum: 50
+                minimum: 0
+                nullable: true
+                type: integer
+              source:
+                properties:
+                  chart:
+                    description: "Not supported: an Application that sets it is refused."
+                    nullable: true
+                    type: string
+                  directory:
+                    description: "Short for one `directory` stage with these params: recurse, include, exclude."
+                    nullable: true
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  helm:
+                    description: Short for one `helm` stage with these params.
+                    nullable: true
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  kustomize:
+                    description: Short for one `kustomize` stage with these params.
+                    nullable: true
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  path:
+                    description: The folder to render. The default is the repository's root.
+                    type: string
+                  plugin:
+                    description: Short for one stage, in Argo CD's spelling.
+                    nullable: true
+                    properties:
+                      env:
+                        items:
+                          properties:
+                            name:
+                              pattern: "^[A-Za-z_][A-Za-z0-9_]*$"
+                              type: string
+                            value:
+                              description: May name Argo CD's variables, such as $ARGOCD_APP_NAME.
+                              nullable: true
+                              type: string
+                            valueFrom:
+                              nullable: true
+                              properties:
+                                configMapKeyRef:
+                                  description: A key of a ConfigMap in the Application's namespace.
+                                  properties:
+                                    key:
+                                      type: string
+                                    name:
+                                      type: string
+                                    optional:
+                                      description: Leave the variable undeclared if the key is missing, instead of refusing the render.
+                                      type: boolean
+                                  required:
+                                  - key
+                                  - name
+                                  type: object
+                              required:
+                              - configMapKeyRef
+                              type: object
+                          required:
+                          - name
+                          type: object
+                        type: array
+                      name:
+                        type: string
+                      parameters:
+                        items:
+                          properties:
+                            array:
+                              items:
+                                type: string
+                              nullable: true
+                              type: array
+                            map:
+                              additionalProperties:
+                                type: string
+                              nullable: true
+                              type: object
+                            name:
+                              type: string
+                            string:
+                              nullable: true
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        type: array
+                    required:
+                    - name
+                    type: object
+                  plugins:
+                    description: The pipeline. Each stage gets the objects of the one before. Without one, the folder's content decides.
+                    items:
+                      properties:
+                        env:
+                          description: Variables. They override those of `envFrom`.
+                          items:
+                            properties:
+                              name:
+                                pattern: "^[A-Za-z_][A-Za-z0-9_]*$"
+                                type: string
+                              value:
+                                description: May name Argo CD's variables, such as $ARGOCD_APP_NAME.
+                                nullable: true
+                                type: string
+                              valueFrom:
+                                nullable: true
+                                properties:
+                                  configMapKeyRef:
+                                    description: A key of a ConfigMap in the Application's namespace.
+                                    properties:
+                                      key:
+                                        type: string
+                                      name:
+                                        type: string
+                                      optional:
+                                        description: Leave the variable undeclared if the key is missing, instead of refusing the render.
+                                        type: boolean
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                required:
+                                - configMapKeyRef
+                                type: object
+                            required:
+                            - name
+                            type: object
+                          type: array
+                        envFrom:
+                          description: ConfigMaps in the Application's namespace whose keys are all variables. Later ones override earlier ones.
+                          items:
+                            properties:
+                              configMapRef:
+                                properties:
+                                  name:
+                                    type: string
+                                  optional:
+                                    description: Go on without the ConfigMap if it is missing, instead of refusing the render.
+                                    type: boolean
+                                required:
+                                - name
+                                type: object
+                            required:
+                            - configMapRef
+                            type: object
+                          type: array
+                        name:
+                          description: A bundled plugin, or NAME.wasm in the controller's plugin folder.
+                          minLength: 1
+                          type: string
+                        params:
+                          description: The plugin's own settings.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                      required:
+                      - name
+                      type: object
+                    maxItems: 16
+                    type: array
+                  ref:
+                    description: "Not supported: an Application that sets it is refused."
+                    nullable: true
+                    type: string
+                  repoURL:
+                    description: "A git repository: an https or ssh URL, or a path on the controller's machine."
+                    minLength: 1
+                    type: string
+                  targetRevision:
+                    description: A branch, tag or commit. The default is HEAD.
+                    type: string
+                required:
+                - repoURL
+                type: object
+              sources:
+                description: "Not supported: an Application that sets it is refused."
+                items:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                type: array
+              suspend:
+                description: Stop rendering and syncing.
+                type: boolean
+              syncPolicy:
+                properties:
+                  automated:
+                    description: Sync without being asked.
+                    nullable: true
+                    properties:
+                      allowEmpty:
+                        description: Accept a render with no objects. Its deletions still pass the guard.
+                        type: boolean
+                      enabled:
+                        description: False turns automation off and keeps these settings.
+                        nullable: true
+                        type: boolean
+                      prune:
+                        description: Delete what is no longer rendered, if the guard agrees.
+                        type: boolean
+                      selfHeal:
+                        description: Undo changes made in the cluster.
+                        type: boolean
+                    type: object
+                  managedNamespaceMetadata:
+                    description: "Not supported: an Application that sets it is refused. Declare the Namespace in git instead."
+                    nullable: true
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  retry:
+                    properties:
+                      backoff:
+                        properties:
+                          duration:
+                            description: The first pause. The default is 5s.
+                            nullable: true
+                            pattern: "^([0-9]+(\\.[0-9]+)?(ms|s|m|h))+$"
+                            type: string
+                          factor:
+                            description: What each pause is multiplied by. The default is 2.
+                            minimum: 1
+                            nullable: true
+                            type: integer
+                          maxDuration:
+                            description: The longest pause. The default is 3m.
+                            nullable: true
+                            pattern: "^([0-9]+(\\.[0-9]+)?(ms|s|m|h))+$"
+                            type: string
+                        type: object
+                      limit:
+                        description: |-
+                          Retries after the first attempt; negative for no limit.
+                          The default is 5 for a sync that runs hooks or was asked for, and otherwise no limit.
+                        format: int64
+                        nullable: true
+                        type: integer
+                    type: object
+                  syncOptions:
+                    description: Argo CD's options, such as CreateNamespace=true.
+                    items:
+                      type: string
+                    type: array
+                  timeout:
+                    description: How long a sync may wait for one wave or hook. The default is 10m.
+                    nullable: true
+                    pattern: "^([0-9]+(\\.[0-9]+)?(ms|s|m|h))+$"
+                    type: string
+                type: object
+            required:
+            - source
+            type: object
+          status:
+            nullable: true
+            properties:
+              conditions:
+                description: Ready, Rendered, DeletionHeld, and Conflict while there is one.
+                items:
+                  description: Condition contains details for one aspect of the current state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: lastTransitionTime is the last time the condition transitioned from one status to another. This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: message is a human readable message indicating details about the transition. This may be an empty string.
+                      type: string
+                    observedGeneration:
+                      description: observedGeneration represents the .metadata.generation that the condition was set based upon. For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date with respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: reason contains a programmatic identifier indicating the reason for the condition's last transition. Producers of specific condition types may define expected values and meanings for this field, and whether the values are considered a guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              drift:
+                description: The 20 latest changes that others made to rendered fields.
+                items:
+                  properties:
+                    field:
+                      description: Empty if the object was deleted.
+                      type: string
+                    manager:
+                      description: Who wrote it. Empty if the API server kept no record, as when a field is removed.
+                      type: string
+                    object:
+                      type: string
+                    reverted:
+                      type: boolean
+                    time:
+                      description: Time is a wrapper around time.Time which supports correct marshaling to YAML and JSON.  Wrappers are provided for many of the factory methods that the time package offers.
+                      format: date-time
+                      type: string
+                  required:
+                  - object
+                  - reverted
+                  - time
+                  type: object
+                type: array
+              health:
+                properties:
+                  message:
+                    type: string
+                  status:
+                    enum:
+                    - Healthy
+                    - Suspended
+                    - Progressing
+                    - Missing
+                    - Degraded
+                    - Unknown
+                    type: string
+                type: object
+              history:
+                description: Past syncs, oldest first.
+                items:
+                  properties:
+                    deployedAt:
+                      description: Time is a wrapper around time.Time which supports correct marshaling to YAML and JSON.  Wrappers are provided for many of the factory methods that the time package offers.
+                      format: date-time
+                      type: string
+                    id:
+                      minimum: 0
+                      type: integer
+                    revision:
+                      type: string
+                  required:
+                  - deployedAt
+                  - id
+                  - revision
+                  type: object
+                type: array
+              hold:
+                nullable: true
+                properties:
+                  approve:
+                    description: The command that releases the hold.
+                    type: string
+                  count:
+                    minimum: 0
+                    type: integer
+                  id:
+                    type: string
+                  objects:
+                    description: Up to 200 of the objects. `holdfast why APP` lists them all.
+                    items:
+                      properties:
+                        group:
+                          type: string
+                        kind:
+                          type: string
+                        message:
+                          type: string
+                        name:
+                          type: string
+                        namespace:
+                          type: string
+                      required:
+                      - kind
+                      - name
+                      type: object
+                    type: array
+                  revision:
+                    type: string
+                  rules:
+                    description: The rules that fired.
+                    items:
+                      type: string
+                    type: array
+                  since:
+                    description: Time is a wrapper around time.Time which supports correct marshaling to YAML and JSON.  Wrappers are provided for many of the factory methods that the time package offers.
+                    format: date-time
+                    type: string
+                required:
+                - approve
+                - count
+                - id
+                - objects
+                - revision
+                - rules
+                - since
+                type: object
+              kept:
+                description: Up to 50 objects that are no longer rendered but are not deleted, with why.
+                items:
+                  properties:
+                    group:
+                      type: string
+                    kind:
+                      type: string
+                    message:
+                      type: string
+                    name:
+                      type: string
+                    namespace:
+                      type: string
+                  required:
+                  - kind
+                  - name
+                  type: object
+                type: array
+              objects:
+                description: How many objects are rendered.
+                minimum: 0
+                type: integer
+              observedGeneration:
+                format: int64
+                type: integer
+              outOfSync:
+                description: Up to 50 objects that differ from git, with why.
+                items:
+                  properties:
+                    group:
+                      type: string
+                    kind:
+                      type: string
+                    message:
+                      type: string
+                    name:
+                      type: string
+                    namespace:
+                      type: string
+                  required:
+                  - kind
+                  - name
+                  type: object
+                type: array
+              request:
+                description: The latest request from `holdfast sync`, `rollback` or `resume` that was taken up.
+                type: string
+              sync:
+                properties:
+                  revision:
+                    description: The commit that the cluster was compared with.
+                    type: string
+                  status:
+                    enum:
+                    - Synced
+                    - OutOfSync
+                    - Unknown
+                    type: string
+                type: object
+            type: object
+        required:
+        - spec
+        title: Application
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: approvals.holdfast.dev
+spec:
+  group: holdfast.dev
+  names:
+    categories:
+    - holdfast
+    kind: Approval
+    plural: approvals
+    singular: approval
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: ".spec.holdID"
+      name: Hold
+      type: string
+    - jsonPath: ".status.state"
+      name: State
+      type: string
+    - jsonPath: ".metadata.creationTimestamp"
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Releases one hold, once.
+        properties:
+          spec:
+            description: Releases one hold, once.
+            properties:
+              applicationUID:
+                description: The Application's `metadata.uid`.
+                maxLength: 64
+                minLength: 1
+                type: string
+              holdID:
+                description: The Application's `status.hold.id`.
+                maxLength: 64
+                minLength: 1
+                type: string
+            required:
+            - applicationUID
+            - holdID
+            type: object
+            x-kubernetes-validations:
+            - message: an Approval cannot be edited
+              rule: self == oldSelf
+          status:
+            nullable: true
+            properties:
+              state:
+                enum:
+                - Used
+                - Lapsed
+                type: string
+              time:
+                description: Time is a wrapper around time.Time which supports correct marshaling to YAML and JSON.  Wrappers are provided for many of the factory methods that the time package offers.
+                format: date-time
+                type: string
+            required:
+            - state
+            - time
+            type: object
+        required:
+        - spec
+        title: Approval
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
