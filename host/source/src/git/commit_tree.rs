@@ -7,7 +7,8 @@ use gix::ObjectId;
 use gix::objs::Kind as ObjectKind;
 use gix::objs::tree::EntryKind;
 
-use super::listing::{Listing, Listings};
+use super::cache::Cached;
+use super::listing::Listing;
 use super::objects::{self, Objects};
 use crate::error::{check_not_lfs_pointer, shown};
 use crate::walk::{self, Node, Nodes};
@@ -22,7 +23,7 @@ static BLOB_DOMAIN: LazyLock<[u8; 32]> = LazyLock::new(|| blake3::derive_key("ho
 pub(super) struct CommitTree {
     root: ObjectId,
     objects: Arc<dyn Objects>,
-    listings: Listings,
+    cached: Cached,
     damaged: AtomicBool,
 }
 
@@ -33,8 +34,8 @@ pub(super) struct Place {
 }
 
 impl CommitTree {
-    pub fn new(root: ObjectId, objects: Arc<dyn Objects>, listings: Listings) -> Self {
-        Self { root, objects, listings, damaged: AtomicBool::new(false) }
+    pub fn new(root: ObjectId, objects: Arc<dyn Objects>, cached: Cached) -> Self {
+        Self { root, objects, cached, damaged: AtomicBool::new(false) }
     }
 
     /// Whether a read has met a missing or corrupt object.
@@ -43,9 +44,6 @@ impl CommitTree {
     }
 
     fn object(&self, id: ObjectId, expected: ObjectKind, path: &str) -> Result<Vec<u8>, TreeError> {
-        if expected == ObjectKind::Blob {
-            objects::check_file_size(&*self.objects, id, path)?;
-        }
         let (kind, bytes) = objects::read(&*self.objects, id, path).inspect_err(|error| {
             if matches!(error, TreeError::MissingObject { .. } | TreeError::CorruptObject { .. }) {
                 self.damaged.store(true, Ordering::Relaxed);
@@ -61,13 +59,17 @@ impl CommitTree {
         if is_submodule {
             return Err(TreeError::Submodule { path: shown(path) });
         }
-        if let Some(listing) = self.listings.get(id) {
-            return Ok(listing);
-        }
-        let bytes = self.object(id, ObjectKind::Tree, path)?;
-        let listing = Arc::new(Listing::parse(&bytes).map_err(|cause| objects::corrupt(id, path, cause.to_string()))?);
-        self.listings.insert(id, listing.clone());
-        Ok(listing)
+        self.cached.listing(id, || {
+            let bytes = self.object(id, ObjectKind::Tree, path)?;
+            Listing::parse(&bytes).map_err(|cause| objects::corrupt(id, path, cause.to_string()))
+        })
+    }
+
+    fn blob(&self, id: ObjectId, path: &str) -> Result<Vec<u8>, TreeError> {
+        let read = || {
+            objects::check_file_size(&*self.objects, id, path).and_then(|()| self.object(id, ObjectKind::Blob, path))
+        };
+        self.cached.blob(id, read).map(|blob| blob.to_vec())
     }
 }
 
@@ -90,7 +92,7 @@ impl Nodes for CommitTree {
         Ok(Some(match item.kind {
             EntryKind::Blob | EntryKind::BlobExecutable => Node::File(place),
             EntryKind::Tree | EntryKind::Commit => Node::Directory(place),
-            EntryKind::Link => match self.object(item.id, ObjectKind::Blob, path)? {
+            EntryKind::Link => match self.blob(item.id, path)? {
                 target if target.len() <= MAX_LINK_BYTES => Node::Link(target),
                 _ => return Err(objects::corrupt(item.id, path, "it is too long for a link's target")),
             },
@@ -101,7 +103,7 @@ impl Nodes for CommitTree {
 impl Tree for CommitTree {
     fn read(&self, path: &str) -> Result<Option<File>, TreeError> {
         let Some(found) = walk::find_kind(self, path, Kind::File)? else { return Ok(None) };
-        let bytes = self.object(found.id.id, ObjectKind::Blob, &found.real_path)?;
+        let bytes = self.blob(found.id.id, &found.real_path)?;
         check_not_lfs_pointer(&found.real_path, &bytes)?;
         Ok(Some(File { bytes, id: blob_content_id(found.id.id) }))
     }

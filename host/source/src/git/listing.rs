@@ -1,19 +1,14 @@
-//! Parsed tree objects, and the cache that lets a new commit reuse the unchanged ones.
+//! Parsed tree objects.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use gix::ObjectId;
 use gix::objs::TreeRefIter;
 use gix::objs::tree::EntryKind;
-use parking_lot::Mutex;
 
 use super::error::{Cause, root_cause};
 use super::objects::HASH;
 use crate::walk;
-
-/// Room for over a million entries, across all repositories.
-const CACHE_BYTES: u64 = 64 << 20;
 
 /// One directory, sorted by the bytes of its names. Git's own order puts a `/` after each folder's.
 pub(super) struct Listing {
@@ -57,6 +52,10 @@ impl Listing {
         Some(&self.items[index])
     }
 
+    pub fn bytes(&self) -> usize {
+        size_of::<Self>() + self.names.len() + size_of_val(self.items.as_slice())
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (&[u8], &Item)> {
         self.items.iter().map(|item| (item.name(&self.names), item))
     }
@@ -65,43 +64,5 @@ impl Listing {
 impl Item {
     fn name<'a>(&self, names: &'a [u8]) -> &'a [u8] {
         &names[self.name.start as usize..self.name.end as usize]
-    }
-}
-
-/// The repository's identity is part of the key, or one could list another's folders by naming their ids.
-type Key = (blake3::Hash, ObjectId);
-
-#[derive(Clone)]
-struct BySize;
-
-impl quick_cache::Weighter<Key, Arc<Listing>> for BySize {
-    fn weight(&self, _: &Key, listing: &Arc<Listing>) -> u64 {
-        (size_of::<(Key, Listing)>() + listing.names.len() + size_of_val(listing.items.as_slice())) as u64
-    }
-}
-
-/// Not sharded, because a shard would turn away the very large folders that gain most.
-pub(super) struct ListingCache(Mutex<quick_cache::unsync::Cache<Key, Arc<Listing>, BySize>>);
-
-impl Default for ListingCache {
-    fn default() -> Self {
-        Self(Mutex::new(quick_cache::unsync::Cache::with_weighter(CACHE_BYTES, BySize)))
-    }
-}
-
-/// One repository's part of the cache.
-#[derive(Clone)]
-pub(super) struct Listings {
-    pub cache: Arc<ListingCache>,
-    pub owner: blake3::Hash,
-}
-
-impl Listings {
-    pub fn get(&self, id: ObjectId) -> Option<Arc<Listing>> {
-        self.cache.0.lock().get(&(self.owner, id)).cloned()
-    }
-
-    pub fn insert(&self, id: ObjectId, listing: Arc<Listing>) {
-        self.cache.0.lock().insert((self.owner, id), listing);
     }
 }

@@ -1,5 +1,6 @@
 //! Git repositories, read at one commit with no checkout.
 
+mod cache;
 mod commit_tree;
 mod error;
 mod listing;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::listing::{ListingCache, Listings};
+use super::cache::{Cached, ObjectCache};
 use super::local::Local;
 use super::net::{Network, Timeouts};
 use super::origin::Origin;
@@ -15,7 +15,7 @@ use super::{GitError, Remote, Repository, redact_url};
 
 pub struct Repositories {
     network: Arc<Network>,
-    listings: Arc<ListingCache>,
+    cache: Arc<ObjectCache>,
     known: Mutex<HashMap<blake3::Hash, Known>>,
 }
 
@@ -31,7 +31,7 @@ impl Repositories {
     }
 
     pub fn with_timeouts(dir: PathBuf, timeouts: Timeouts) -> Self {
-        Self { network: Arc::new(Network::new(dir, timeouts)), listings: Arc::default(), known: Mutex::default() }
+        Self { network: Arc::new(Network::new(dir, timeouts)), cache: Arc::default(), known: Mutex::default() }
     }
 
     /// Does no I/O. Other credentials give another repository, which shares nothing with this one.
@@ -45,8 +45,8 @@ impl Repositories {
         let url = redact_url(&remote.url);
         let origin =
             self.origin(remote).map_err(|cause| GitError::InvalidRemote { url: url.clone(), cause: cause.into() })?;
-        let listings = Listings { cache: self.listings.clone(), owner: identity };
-        let repository = Arc::new(Repository::new(url, origin, listings));
+        let cached = Cached { cache: self.cache.clone(), owner: identity };
+        let repository = Arc::new(Repository::new(url, origin, cached));
         known.insert(identity, Known { repository: repository.clone(), asked_for: true });
         Ok(repository)
     }

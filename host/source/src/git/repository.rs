@@ -10,9 +10,9 @@ use gix::ObjectId;
 use parking_lot::Mutex;
 
 use super::GitError;
+use super::cache::Cached;
 use super::commit_tree::CommitTree;
 use super::error::root_cause;
-use super::listing::Listings;
 use super::origin::Origin;
 use super::refs::{self, Refs, Target};
 use crate::SharedTree;
@@ -41,7 +41,7 @@ pub struct Counts {
 pub struct Repository {
     url: String,
     origin: Box<dyn Origin>,
-    listings: Listings,
+    cached: Cached,
     /// Never held during I/O, so that a slow server delays only those who need it.
     state: Mutex<State>,
     polling: Mutex<()>,
@@ -73,9 +73,9 @@ struct Fetch {
 }
 
 impl Repository {
-    pub(super) fn new(url: String, origin: Box<dyn Origin>, listings: Listings) -> Self {
+    pub(super) fn new(url: String, origin: Box<dyn Origin>, cached: Cached) -> Self {
         let (state, polling, fetching, polls, fetches) = Default::default();
-        Self { url, origin, listings, state, polling, fetching, polls, fetches }
+        Self { url, origin, cached, state, polling, fetching, polls, fetches }
     }
 
     /// The files at `revision`: `HEAD` or nothing, a branch, a tag, a full ref or a full commit id.
@@ -161,7 +161,7 @@ impl Repository {
         })?;
         self.fetches.fetch_add(1, Relaxed);
         tracing::info!(url = %self.url, commit = %commit.id, "fetched");
-        Ok((commit.id, Arc::new(CommitTree::new(commit.tree, objects, self.listings.clone()))))
+        Ok((commit.id, Arc::new(CommitTree::new(commit.tree, objects, self.cached.clone()))))
     }
 }
 
