@@ -34,11 +34,7 @@ impl Object {
 
 impl Rendered {
     pub fn validate(output: &[Arc<Packed>], allow_empty: bool) -> Result<Self, Refusal> {
-        let objects = each_object(output, allow_empty, |node, packed| {
-            check_values(node)?;
-            Ok(Object { id: identify(node)?, packed: packed.clone() })
-        })?;
-        let objects = collapse(objects, |object| (&object.id, object.origin()), |a, b| a.node() == b.node())?;
+        let objects = distinct_objects(output, allow_empty, |node| check_values(node).and_then(|()| identify(node)))?;
         Ok(Self { objects: objects.into() })
     }
 
@@ -55,14 +51,19 @@ impl Rendered {
 
 /// The checks for a stage that another follows. Names may still hold variables.
 pub fn check_stage(output: &[Arc<Packed>], allow_empty: bool) -> Result<(), Refusal> {
-    each_object(output, allow_empty, |_, _| Ok(())).map(drop)
+    let as_written = |node: &Node| {
+        let [api_version, kind, namespace, name] =
+            [node.api_version(), node.kind(), node.namespace(), node.name()].map(Option::unwrap_or_default);
+        Ok(ObjectId::new(split_api_version(api_version).0, kind, namespace, name))
+    };
+    distinct_objects(output, allow_empty, as_written).map(drop)
 }
 
-fn each_object<T>(
+fn distinct_objects(
     output: &[Arc<Packed>],
     allow_empty: bool,
-    accept: impl Fn(&Node, &Arc<Packed>) -> Result<T, Diagnostic>,
-) -> Result<Vec<T>, Refusal> {
+    identify: impl Fn(&Node) -> Result<ObjectId, Diagnostic>,
+) -> Result<Vec<Object>, Refusal> {
     if output.is_empty() && !allow_empty {
         return Err(Reason::EmptyRender.because("the render has no objects"));
     }
@@ -75,7 +76,7 @@ fn each_object<T>(
             }
             name_hook(&mut node, packed)?;
             check_object(&node)?;
-            accept(&node, packed)
+            Ok(Object { id: identify(&node)?, packed: packed.clone() })
         });
         match checked.map_err(|fault| fault.or_at(&packed.origin())) {
             Ok(object) => accepted.push(object),
@@ -83,7 +84,10 @@ fn each_object<T>(
             Err(fault) => faults.push(fault.to_string()),
         }
     }
-    if faults.is_empty() { Ok(accepted) } else { Err(reason.listing(&faults)) }
+    if !faults.is_empty() {
+        return Err(reason.listing(&faults));
+    }
+    collapse(accepted, |object| (&object.id, object.origin()), |a, b| a.node() == b.node())
 }
 
 /// A hook may have only a `generateName`. Its content gives the rest, so that it has an identity to record.
