@@ -5,17 +5,16 @@ use std::{
     time::Instant,
 };
 
-use holdfast_api::{Action, ApprovalState, ApprovalStatus, GROUP, HOME, Request, is_cascade_finalizer};
-use holdfast_objects::{ObjectId, Reason, Refusal};
-use holdfast_plan::{Inventory, Occasion, Pin, Version};
-use holdfast_sync::{Error, Event, Goal, Ledger, LedgerError, Pass, Report, Settings, World, nonce, now};
-use serde_json::json;
+use holdfast_api::Action;
+use holdfast_objects::{Reason, Refusal};
+use holdfast_plan::{Occasion, Version};
+use holdfast_sync::{Error, Event, Goal, Ledger, LedgerError, Pass, Settings, World, nonce, now};
 
 use crate::{
     actor::{Actor, Wait},
     app::Definition,
     outlook::{Again, Made, Outlook},
-    status::{self, Outcome},
+    status::Outcome,
     world::Surroundings,
 };
 
@@ -173,100 +172,6 @@ impl Actor {
         files_differ.unwrap_or(false) || (made.used_revision() && old.plugins == new.plugins)
     }
 
-    /// Does the part of a new request that decides what to render, and returns the request for the rest.
-    async fn take_request(&mut self, definition: &Definition) -> Result<Option<Request>, Error> {
-        let mut inventory = self.ledger.saved().inventory.clone();
-        // The status remembers too, so that losing the inventory does not repeat an old request.
-        let is_new = |request: &&Request| request.id != inventory.request && request.id != self.status.request;
-        let Some(mut request) = definition.request.as_ref().and_then(|it| it.as_ref().ok()).filter(is_new).cloned()
-        else {
-            return Ok(None);
-        };
-        let spec = &definition.spec;
-        let head = self.shared.feeds.follow(&spec.source, spec.interval()).head(Some(Instant::now())).await;
-        let changed = Arc::make_mut(&mut inventory);
-        match request.action {
-            Action::Refresh => {}
-            Action::Resume => changed.pin = None,
-            Action::Sync => (changed.pin, _) = (None, changed.abandon()),
-            Action::Rollback => {
-                match (changed.history.iter().find(|release| Some(release.id) == request.to), head.commit()) {
-                    (Some(release), Ok(commit)) => {
-                        changed.pin = Some(Pin {
-                            release: release.id,
-                            version: release.version.clone(),
-                            instead_of: (commit.to_owned(), spec.source.clone()),
-                        });
-                    }
-                    _ => {
-                        self.warn(
-                            "RollbackRefused",
-                            "the history has no such entry, or the repository cannot be reached".to_owned(),
-                        );
-                        request.action = Action::Refresh;
-                    }
-                }
-            }
-        }
-        self.ledger.save(&self.shared.cluster, &inventory).await?;
-        self.shared.change_fleet(|fleet| fleet.set_inventory(&self.app.uid, self.ledger.saved().inventory.clone()));
-        Ok(Some(request))
-    }
-
-    /// Runs the cascade, if one was asked for, and then lets the Application go.
-    async fn finalize(&mut self, definition: &Definition, outcome: &mut Outcome) -> Result<(), Error> {
-        let shared = self.shared.clone();
-        if self.app.namespace == HOME {
-            shared.change_fleet(|fleet| fleet.set_target(&self.app.uid, Some(Arc::default())));
-        }
-        outcome.is_gone = !definition.cascades();
-        if outcome.is_gone || definition.spec.suspend {
-            return Ok(());
-        }
-        let has_work = |inventory: &Inventory| {
-            !inventory.entries.is_empty() || inventory.operation.as_ref().is_some_and(|it| it.deletes)
-        };
-        if has_work(&self.ledger.saved().inventory) && !self.is_being_uninstalled().await? {
-            let settings = self.settings(definition).unwrap_or_default();
-            let world = Surroundings { shared: &shared, app: &self.app, outlook: None, remembered: &self.remembered };
-            let app = holdfast_sync::App {
-                uid: &self.app.uid,
-                name: &self.app.name,
-                spec: &definition.spec,
-                settings: &settings,
-            };
-            outcome.report =
-                Pass::new(&shared.cluster, &world, app, &mut self.ledger, &mut self.memory).cascade().await?;
-            if has_work(&self.ledger.saved().inventory) {
-                return Ok(());
-            }
-        }
-        let latest = self.app.definition();
-        let others: Vec<_> = latest.finalizers.iter().filter(|finalizer| !is_cascade_finalizer(finalizer)).collect();
-        shared
-            .cluster
-            .patch(
-                &self.app.path(),
-                &json!({"metadata": {"finalizers": others, "resourceVersion": latest.resource_version}}),
-            )
-            .await?;
-        (outcome.is_gone, outcome.report) = (true, Report::default());
-        Ok(())
-    }
-
-    /// Deleting the CRD or the namespace deletes every Application. That is no request to delete the workloads.
-    async fn is_being_uninstalled(&self) -> Result<bool, Error> {
-        let crd =
-            ObjectId::new("apiextensions.k8s.io", "CustomResourceDefinition", "", &format!("applications.{GROUP}"));
-        for id in [crd, ObjectId::new("", "Namespace", "", HOME)] {
-            let object = self.shared.cluster.get(&self.shared.cluster.path_of(&id)?).await?;
-            if object.is_none_or(|object| !object["metadata"]["deletionTimestamp"].is_null()) {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
     async fn reload_if_changed(&mut self) -> Result<(), Error> {
         let saved = self.ledger.saved().resource_version.as_ref().and_then(|revision| revision.parse().ok());
         self.must_reload |= self.app.inventory_revision.swap(0, Relaxed) > saved.unwrap_or(0);
@@ -290,61 +195,9 @@ impl Actor {
         }
     }
 
-    fn settings(&mut self, definition: &Definition) -> Result<Arc<Settings>, Refusal> {
+    pub fn settings(&mut self, definition: &Definition) -> Result<Arc<Settings>, Refusal> {
         let spec = &definition.spec;
         self.settings.take_if(|(known, _)| !Arc::ptr_eq(known, spec));
         self.settings.get_or_insert_with(|| (spec.clone(), Settings::compile(spec).map(Arc::new))).1.clone()
-    }
-
-    /// Marks this Application's Approvals as used or lapsed. Returns whether that worked.
-    async fn settle_approvals(&self, inventory: &Inventory) -> bool {
-        let is_spent = |id: &String| inventory.hold.as_ref().is_none_or(|hold| hold.id != *id) && !self.must_reload;
-        let approvals = self
-            .shared
-            .approvals
-            .read()
-            .values()
-            .filter(|it| it.spec.application_uid == *self.app.uid && is_spent(&it.spec.hold_id))
-            .cloned()
-            .collect::<Vec<_>>();
-        let mut settled = true;
-        for approval in approvals {
-            let is_used = inventory.released.as_ref().is_some_and(|released| released.id == approval.spec.hold_id);
-            let status = ApprovalStatus {
-                state: if is_used { ApprovalState::Used } else { ApprovalState::Lapsed },
-                time: status::time(now()),
-            };
-            let (name, uid) = (approval.metadata.name.unwrap_or_default(), approval.metadata.uid.unwrap_or_default());
-            let path = format!("/apis/{GROUP}/v1alpha1/namespaces/{HOME}/approvals/{name}");
-            settled &= self.shared.cluster.set_status(&path, &uid, &json!(status)).await.is_ok();
-        }
-        settled
-    }
-
-    /// Writes the status if it has changed. Returns whether that worked.
-    async fn publish(&mut self, definition: &Definition, outcome: &Outcome, inventory: &Inventory) -> bool {
-        let status = status::derive(&self.app, definition, outcome, inventory, &self.status);
-        if status == self.status {
-            return true;
-        }
-        if let Err(error) = self.shared.cluster.set_status(&self.app.path(), &self.app.uid, &json!(status)).await {
-            tracing::warn!(app = self.app.name, %error, "cannot write the status");
-            return false;
-        }
-        for (kind, bad, reason) in [("Rendered", "False", "RenderRefused"), ("Conflict", "True", "Conflict")] {
-            let message = |status: &holdfast_api::ApplicationStatus| {
-                status.condition(kind).filter(|it| it.status == bad).map(|it| format!("{}: {}", it.reason, it.message))
-            };
-            message(&status)
-                .filter(|new| Some(new) != message(&self.status).as_ref())
-                .into_iter()
-                .for_each(|message| self.warn(reason, message));
-        }
-        self.status = status;
-        true
-    }
-
-    fn warn(&self, reason: &'static str, message: String) {
-        self.shared.events.record(&self.app, Event { warning: true, reason, message });
     }
 }
