@@ -48,6 +48,7 @@ pub fn derive(
     let is_compared = outcome.refusal.is_none()
         && outcome.error.is_none()
         && report.undiscovered.is_none()
+        && !report.is_partial
         && !definition.spec.suspend;
     let is_synced = report.out_of_sync.is_empty()
         && inventory.operation.is_none()

@@ -56,6 +56,11 @@ fn is_one_of(managers: &[&str], entry: &Value) -> bool {
     entry["subresource"].text().is_empty() && managers.contains(&entry["manager"].text())
 }
 
+/// Our own patches count: what they hold would outlive its removal from git just the same.
+fn is_deployer(entry: &Value) -> bool {
+    is_one_of(&DEPLOYERS, entry) || (is_one_of(&[MANAGER], entry) && !is_ours(entry))
+}
+
 /// The fields that our applies hold. A writer that changes or removes one of them takes it out of this set.
 pub fn our_fields(object: &Value) -> Option<&Value> {
     entries(object).find(|entry| is_ours(entry)).map(|entry| &entry["fieldsV1"])
@@ -67,7 +72,7 @@ pub fn edited_fields(object: &Value) -> impl Iterator<Item = &Value> {
 }
 
 pub fn has_other_deployer(object: &Value) -> bool {
-    entries(object).any(|entry| is_one_of(&DEPLOYERS, entry))
+    entries(object).any(is_deployer)
 }
 
 /// Where a field is that must keep its live value when the manifest stops naming it, instead of being reset.
@@ -83,7 +88,7 @@ pub fn field_to_release(manifest: &Value) -> Option<&'static str> {
 impl Takeover<'_> {
     fn takes(&self, entry: &Value) -> bool {
         let is_spared = self.spared.iter().any(|manager| entry["manager"] == *manager);
-        !is_spared && (is_one_of(&DEPLOYERS, entry) || (self.edits && is_one_of(&EDITORS, entry)))
+        !is_spared && (is_deployer(entry) || (self.edits && is_one_of(&EDITORS, entry)))
     }
 
     /// The `managedFields` that the live object should have before the apply, if they differ from what it has.

@@ -109,6 +109,16 @@ impl Inventory {
         }
     }
 
+    /// The Application's own options can change while no manifest does, so they cannot wait for an apply.
+    pub fn describe_unchanged(&mut self, target: &Target) {
+        for wanted in &target.objects {
+            let entry = self.entries.get_mut(&wanted.id);
+            if let Some(entry) = entry.filter(|entry| entry.applied.is_some_and(|it| it.digest == wanted.digest)) {
+                entry.describe(wanted);
+            }
+        }
+    }
+
     /// Lets what is missing from the render now be pruned, although automation would not prune.
     pub fn request_prune(&mut self) {
         self.entries
@@ -121,7 +131,9 @@ impl Inventory {
     pub fn finish(&mut self, target: &Target, history_limit: usize, now: Millis) {
         self.retire_hooks(target, true, now);
         let Some(Operation { version, .. }) = self.operation.take() else { return };
-        let id = self.history.last().map_or(1, |release| release.id + 1);
+        // Syncing the same thing again must not push out what there is to roll back to.
+        let repeated = self.history.pop_if(|last| last.version.digest == version.digest).map(|last| last.id);
+        let id = repeated.unwrap_or_else(|| self.history.last().map_or(1, |release| release.id + 1));
         let has_delete_hooks = target.has_hooks(&[Phase::PreDelete, Phase::PostDelete]);
         self.history.push(Release { id, at: now, version, has_delete_hooks });
         // The latest one says what is synced, so it always stays.

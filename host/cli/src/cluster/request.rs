@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, anyhow, bail};
+use anyhow::{Context, bail};
 use holdfast_api::{Action, Application, REQUEST_ANNOTATION, Request};
 use kube::{Api, api::Patch, runtime::wait::await_condition};
 use serde_json::{Value, json};
@@ -114,11 +114,13 @@ async fn ask(
             is_answered && !(syncs && reason == "Syncing")
         })
     };
-    let over = tokio::time::timeout(args.timeout, await_condition(api, name, is_over)).await;
-    let over = over.map_err(|_| {
-        anyhow!("no result after {:?}; is the controller running? See `kubectl describe hfapp {name}`", args.timeout)
-    })?;
-    let status = over?.and_then(|application| application.status).with_context(|| format!("{name} was deleted"))?;
+    let Ok(over) = tokio::time::timeout(args.timeout, await_condition(api.clone(), name, is_over)).await else {
+        let status = api.get(name).await.map_err(plain)?.status.filter(|status| status.request == request.id);
+        let why = status.as_ref().and_then(|status| status.condition("Ready")).map(|ready| ready.message.as_str());
+        bail!("no result after {:?}: {}", args.timeout, why.unwrap_or("is the controller running?"));
+    };
+    let application = over?.with_context(|| format!("{name} was deleted"))?;
+    let status = application.status.unwrap_or_default();
 
     let (reason, message) =
         status.condition("Ready").map(|ready| (ready.reason.clone(), ready.message.clone())).unwrap_or_default();
@@ -126,7 +128,7 @@ async fn ask(
         bail!(Exit(3, format!("render refused ({reason})\n{message}")));
     } else if status.hold.is_some() {
         bail!(Exit(4, format!("deletion held: {message}")));
-    } else if syncs && reason.ends_with("Failed") {
+    } else if syncs && (reason.ends_with("Failed") || application.spec.suspend) {
         bail!("{reason}: {message}");
     }
     println!("{name} is {:?} and {:?} at {:.10}", status.sync.status, status.health.status, status.sync.revision);

@@ -37,7 +37,11 @@ pub fn prepare(id: &ObjectId, mut object: Node) -> Result<Value, Diagnostic> {
     }
 
     let mut manifest = json!(object);
+    drop_unset(id, &mut manifest);
     match id.group_kind() {
+        ("", "Pod") => drop_shadowed_variables(manifest.get_mut("spec")),
+        ("batch", "CronJob") => drop_shadowed_variables(manifest.pointer_mut("/spec/jobTemplate/spec/template/spec")),
+        ("apps" | "batch", _) => drop_shadowed_variables(manifest.pointer_mut("/spec/template/spec")),
         // The aggregation controller writes the rules. Applying `rules: []` would wipe them.
         ("rbac.authorization.k8s.io", "ClusterRole") if !manifest["aggregationRule"].is_null() => {
             manifest.as_object_mut().map(|role| role.remove("rules"));
@@ -68,11 +72,48 @@ fn encode_string_data(secret: &mut Node) -> Result<(), Diagnostic> {
             );
         }
     }
+    // Values that are indented under the wrong key end up in these.
+    for (key, value) in ["type", "immutable"].iter().filter_map(|key| Some((key, secret.get(key)?))) {
+        if value.as_map().is_some() {
+            return Err(value.error(format!("a Secret's `{key}` cannot be a map")));
+        }
+    }
     let Some(plain) = secret.map_at(&[])?.remove("stringData") else { return Ok(()) };
     for (key, value) in plain.as_map().into_iter().flat_map(|plain| plain.iter()) {
         secret.map_at(&["data"])?.insert(key, BASE64_STANDARD.encode(value.as_str().unwrap_or_default()));
     }
     Ok(())
+}
+
+/// Templates leave `replicas:` or `storageClassName:` blank to mean unset. An apply would reset what the cluster chose.
+fn drop_unset(id: &ObjectId, manifest: &mut Value) {
+    let is_built_in = matches!(id.group.as_str(), "" | "apps" | "batch" | "networking.k8s.io");
+    let is_unset = |key: &str, value: &Value| match key {
+        "replicas" => value.is_null(),
+        "volumeName" if value == "" => is_built_in,
+        _ => is_built_in && value.is_null(),
+    };
+    if let Some(spec) = manifest.get_mut("spec").and_then(Value::as_object_mut) {
+        spec.retain(|key, value| !is_unset(key, value));
+    }
+}
+
+/// The kubelet takes the last of two variables with one name, and an apply refuses them.
+fn drop_shadowed_variables(pod: Option<&mut Value>) {
+    let lists = pod.and_then(Value::as_object_mut).into_iter().flatten();
+    let containers = lists.filter(|(key, _)| matches!(key.as_str(), "containers" | "initContainers"));
+    for container in containers.filter_map(|(_, list)| list.as_array_mut()).flatten() {
+        let Some(variables) = container.get_mut("env").and_then(Value::as_array_mut) else { continue };
+        for at in (0..variables.len()).rev() {
+            let (name, later) = (&variables[at]["name"], &variables[at + 1..]);
+            let Some(shadow) = later.iter().position(|other| other["name"] == *name) else { continue };
+            // Up to there, other values can refer to this one.
+            let reference = format!("$({})", name.as_str().unwrap_or_default());
+            if !later[..=shadow].iter().any(|it| it["value"].as_str().is_some_and(|text| text.contains(&reference))) {
+                variables.remove(at);
+            }
+        }
+    }
 }
 
 /// An empty `caBundle`, or a lone line feed, only holds the place for an injector.

@@ -33,6 +33,8 @@ pub struct Target {
     index: HashMap<ObjectId, usize>,
     /// The CRDs here, by the group and kind that they define.
     definitions: HashMap<String, HashMap<String, ObjectId>>,
+    /// Rendered and never applied. One that was applied before is left as it is, not pruned.
+    skipped: BTreeSet<ObjectId>,
     /// Objects of unknown scope, without their namespace.
     unplaced: BTreeSet<ObjectId>,
 }
@@ -119,7 +121,8 @@ impl Target {
         objects.iter().try_for_each(check_allowed)?;
         let written = objects.iter().map(|wanted| (&wanted.object.id, wanted.digest)).collect::<BTreeSet<_>>();
         target.digest = short_digest(&(written, &spec.destination.namespace, target.options));
-        objects.retain(|wanted| wanted.hook.as_ref().is_none_or(|hook| !hook.phases.is_empty()));
+        let skipped = objects.extract_if(.., |wanted| wanted.hook.as_ref().is_some_and(|hook| hook.phases.is_empty()));
+        target.skipped = skipped.map(|wanted| wanted.id).collect();
         if objects.is_empty() && !spec.allows_empty() {
             return Err(Reason::EmptyRender.because("the render has only objects that are never applied"));
         }
@@ -171,8 +174,14 @@ impl Target {
     /// Whether the object is rendered, or may be: a scope that is not known is not guessed.
     pub fn wants(&self, id: &ObjectId) -> bool {
         self.index.contains_key(id)
+            || self.skipped.contains(id)
             || (!self.unplaced.is_empty()
                 && self.unplaced.contains(&ObjectId { namespace: String::new(), ..id.clone() }))
+    }
+
+    /// Each identity that a rendered object has or may have: one of unknown scope is listed with and without a namespace.
+    pub(crate) fn claims(&self) -> impl Iterator<Item = &ObjectId> {
+        self.objects.iter().map(|wanted| &wanted.id).chain(&self.unplaced)
     }
 
     /// The Namespace and the CRD that an object needs, of those that are rendered here.

@@ -87,8 +87,7 @@ impl Options {
                     _ => return Err(invalid()),
                 }
             }
-            // Server-side apply has no size limit, and removes what git removed, which is what Replace is used for.
-            "replace" => drop(flag()?),
+            "replace" if !flag()? => {}
             "serversideapply" | "prunelast" | "applyoutofsynconly" | "respectignoredifferences" if flag()? => {}
             _ => ignored.push(format!("the sync option `{option}` has no effect")),
         }

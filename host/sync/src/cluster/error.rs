@@ -60,6 +60,21 @@ impl ApiError {
         self.code == 404 || (self.code != 422 && phrases.iter().any(|phrase| self.says(phrase)))
     }
 
+    pub fn lacks_namespace(&self) -> bool {
+        self.code == 404 && self.message.starts_with("namespaces \"")
+    }
+
+    /// Whether the object with the UID that was sent is gone, or another has its name.
+    pub fn is_for_another_object(&self) -> bool {
+        ["uid mismatch", "metadata.uid", "UID in precondition"].iter().any(|phrase| self.says(phrase))
+    }
+
+    /// The paths of the fields that the kind does not have, as far as the server got.
+    pub(super) fn unknown_fields(&self) -> impl Iterator<Item = &str> {
+        let paths = self.message.lines().filter_map(|line| line.strip_suffix(": field not declared in schema"));
+        paths.map(|path| path.split_once("): ").map_or(path, |(_, path)| path).trim_start())
+    }
+
     /// Whether a port, an address or a host name belongs to another object.
     pub fn is_taken(&self) -> bool {
         ["already allocated", "already defined in ingress"].iter().any(|phrase| self.says(phrase))

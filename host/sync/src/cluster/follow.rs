@@ -14,7 +14,8 @@ const SETTLE: Duration = Duration::from_millis(300);
 
 /// Calls `report` with the matching objects once they are known, and again after each change. Never returns.
 ///
-/// It makes no list request: a watch from no revision begins with what exists.
+/// It makes no list request: a watch from revision 0 begins with what exists. One from no revision would too,
+/// but the API server refuses it if its etcd is old.
 pub async fn follow(
     client: kube::Client,
     collection: String,
@@ -23,7 +24,7 @@ pub async fn follow(
 ) {
     loop {
         let attempt = async {
-            let request = Request::new(&collection).watch(&selection, "").map_err(kube::Error::BuildRequest)?;
+            let request = Request::new(&collection).watch(&selection, "0").map_err(kube::Error::BuildRequest)?;
             let mut events = client.request_events::<Value>(request).await?.boxed();
             let (mut objects, mut due) = (BTreeMap::new(), Some(tokio::time::Instant::now() + SETTLE));
             loop {

@@ -3,9 +3,10 @@
 mod discovery;
 mod error;
 mod follow;
+mod unknown_fields;
 mod watches;
 
-use std::{sync::Arc, time::Duration};
+use std::{borrow::Cow, sync::Arc, time::Duration};
 
 use holdfast_live::MANAGER;
 use holdfast_objects::ObjectId;
@@ -121,9 +122,18 @@ impl Cluster {
         let validation = if how.strict { "Strict" } else { "Ignore" };
         let dry_run = if how.dry_run { "&dryRun=All" } else { "" };
         let url = format!("{path}?fieldManager={MANAGER}&force=true&fieldValidation={validation}{dry_run}");
-        let answer =
-            self.call(Method::PATCH, &url, how.detail.accept(), Some(("application/apply-patch+yaml", manifest))).await;
-        answer.map(|(code, object)| (code == 201, object)).map_err(|error| error.without_values_of(manifest))
+        let mut sent = Cow::Borrowed(manifest);
+        loop {
+            let body = Some(("application/apply-patch+yaml", &*sent));
+            let error = match self.call(Method::PATCH, &url, how.detail.accept(), body).await {
+                Ok((code, object)) => return Ok((code == 201, object)),
+                Err(error) => error,
+            };
+            let unknown = error.unknown_fields().filter(|_| !how.strict);
+            if unknown.filter(|path| unknown_fields::remove(sent.to_mut(), path)).count() == 0 {
+                return Err(error.without_values_of(manifest));
+            }
+        }
     }
 
     /// A merge patch. A `metadata.resourceVersion` in it is a precondition.

@@ -36,6 +36,11 @@ impl Pass<'_> {
             );
             self.inventory.abandon();
         }
+        if self.app.spec.automation().is_none() && self.inventory.operation.as_ref().is_some_and(|it| !it.requested) {
+            self.note("SyncStopped", "automation was turned off".to_owned());
+            self.inventory.abandon();
+        }
+        self.inventory.describe_unchanged(target);
         for round in 1..=MAX_ROUNDS {
             if self.has_undecided(target) {
                 self.review(target).await?;
@@ -52,6 +57,9 @@ impl Pass<'_> {
             self.cleared = None;
             if round == MAX_ROUNDS {
                 self.report.wake_by(crate::now() + 1000);
+                if self.inventory.operation.is_some() {
+                    self.report.waiting.get_or_insert(("Syncing", "the sync goes on in a moment".to_owned()));
+                }
             }
         }
         self.heal(target).await?;
@@ -86,10 +94,15 @@ impl Pass<'_> {
             fleet.reserve(self.app.uid, unrecorded)
         });
         self.yield_to_rivals(target).await;
+        let is_pinned = self.operation().requested && self.operation().failure.is_none();
         let progress = self.operate(target).await;
         if self.inventory.operation.as_ref().is_none_or(|operation| operation.failure.is_some()) {
             self.save().await?;
             self.world.with_fleet(&mut |fleet| fleet.reserve(self.app.uid, [].into_iter()));
+            // A sync that was asked for kept to its commit, and the branch may have moved on.
+            if is_pinned {
+                self.report.wake_by(crate::now());
+            }
         }
         progress
     }

@@ -1,4 +1,4 @@
-//! Finds what others changed, and puts it back.
+//! Finds what others changed.
 //!
 //! The watches show, at no cost, when the record of who holds which field has changed. Only then is the API server
 //! asked what differs.
@@ -6,23 +6,16 @@
 use holdfast_api::DriftStatus;
 use holdfast_live::Drift;
 use holdfast_objects::ObjectId;
-use holdfast_plan::{APPLICATION_LABEL, Millis, NONCE_LABEL, Target, Wanted, some_of};
+use holdfast_plan::{APPLICATION_LABEL, Target, Wanted, some_of};
 use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
 use serde_json::json;
 
-use super::{Pass, Progress, in_parallel};
+use super::{Pass, check::fault, heal::Fight, in_parallel};
 use crate::{
     ApiError, Error,
     cluster::{Apply, Detail, Seen},
     now,
 };
-
-/// Repairs of one object that are made at once. The next ones wait, twice as long each time.
-const PROMPT_REPAIRS: u32 = 3;
-const LONGEST_PAUSE: Millis = 300_000;
-
-/// An object that is left alone this long is no longer fought over.
-const TRUCE: Millis = 60_000;
 
 pub(super) struct Examined {
     /// What the watch showed then: the content's stamp, or nothing.
@@ -30,16 +23,12 @@ pub(super) struct Examined {
     pub changes: Vec<DriftStatus>,
 }
 
-#[derive(Default)]
-pub(super) struct Fight {
-    repairs: u32,
-    next_at: Millis,
-    error: Option<String>,
-}
-
 enum Finding {
+    /// With the maker of the object that has its name now, if there is one.
+    Gone(Option<String>),
+    /// With no changes, another writer holds some of our fields, so that only the content can show the next change.
     Changed(Vec<Drift>),
-    /// Only the record of who holds what has changed.
+    /// It is as in git, and we hold all that we did.
     Same(Seen),
 }
 
@@ -54,23 +43,34 @@ impl Pass<'_> {
         self.memory.examined.get(id).is_some_and(|examined| !examined.changes.is_empty())
     }
 
+    /// What is recorded after an apply. While it stays the same, nothing can have drifted.
+    pub(super) fn stamp(&self, id: &ObjectId, seen: &Seen) -> u64 {
+        // A field that is no longer ignored may differ although nobody has touched it since.
+        seen.fields ^ self.app.settings.ignores.matching(id).map_or(0, |_| self.app.settings.ignores_digest)
+    }
+
     /// Looks into each applied object that the watches do not show as we left it.
     pub(super) async fn examine(&mut self, target: &Target) -> Result<(), Error> {
         let mut known = std::mem::take(&mut self.memory.examined);
+        self.memory.label_fights.retain(|_, fight| !fight.is_over());
         let mut suspects = Vec::new();
         let applied: Vec<_> = target.objects.iter().filter(|it| it.hook.is_none() && !self.is_unapplied(it)).collect();
         for wanted in applied {
             let Some(entry) = self.inventory.entries.get(&wanted.id) else { continue };
             let seen = self.cluster.seen(&wanted.id);
             let is_as_left = |seen: &Seen| {
-                entry.is(&seen.uid, None) && entry.applied.is_some_and(|applied| applied.fields == seen.fields)
+                entry.is(&seen.uid, None)
+                    && entry.applied.is_some_and(|applied| applied.fields == self.stamp(&wanted.id, seen))
             };
             if seen.as_deref().is_some_and(|seen| is_as_left(seen) || seen.terminating) {
                 continue;
             }
             let content = seen.map(|seen| seen.content ^ seen.fields);
+            // A writer that erases our label whenever it sees it would keep us both spinning.
+            let pause = self.memory.label_fights.get(&wanted.id).and_then(Fight::pause).filter(|_| content.is_none());
+            pause.into_iter().for_each(|until| self.report.wake_by(until));
             match known.remove(&wanted.id) {
-                Some(examined) if examined.content == content => {
+                Some(examined) if examined.content == content || pause.is_some() => {
                     drop(self.memory.examined.insert(wanted.id.clone(), examined))
                 }
                 earlier => suspects.push((wanted, content, earlier)),
@@ -81,33 +81,47 @@ impl Pass<'_> {
             .into_iter()
             .map(|(wanted, content, earlier)| async move { (wanted, content, earlier, this.look_into(wanted).await) });
         for (wanted, content, earlier, finding) in in_parallel(looks.collect()).await {
-            let changes = match finding? {
+            let finding = match finding {
+                // One dead webhook must not stop the rest, which may hold the fix for it.
+                Err(error) if !matches!(error.code, 0 | 429) => {
+                    (self.report.retry_soon, self.report.is_partial) = (true, true);
+                    self.report.waiting.get_or_insert(("CompareFailed", fault(wanted, &error)));
+                    continue;
+                }
+                finding => finding?,
+            };
+            let was_relabelled = content.is_none() && !matches!(finding, Finding::Gone(_));
+            if was_relabelled {
+                self.memory.label_fights.entry(wanted.id.clone()).or_default().count_repair(None);
+            }
+            let changes = match finding {
                 Finding::Same(seen) => {
                     self.record_applied(wanted, seen, false);
                     continue;
                 }
-                Finding::Changed(_) if content.is_none() && expires(wanted) => Vec::new(),
+                Finding::Gone(None) if expires(wanted) => Vec::new(),
+                Finding::Gone(manager) => vec![status(&wanted.id, Drift { field: String::new(), manager, time: None })],
                 Finding::Changed(changes) => changes.into_iter().map(|drift| status(&wanted.id, drift)).collect(),
             };
             let told = earlier.is_some_and(|earlier| describe(&earlier.changes) == describe(&changes));
             if !told && !changes.is_empty() {
                 self.warn("Drifted", format!("{}: {}", wanted.id, describe(&changes)));
             }
+            // If it is out of sight again next time, that is news.
+            let content = if was_relabelled { Some(0) } else { content };
             self.memory.examined.insert(wanted.id.clone(), Examined { content, changes });
         }
         Ok(())
     }
 
     async fn look_into(&self, wanted: &Wanted) -> Result<Finding, ApiError> {
-        let whole = |manager| Ok(Finding::Changed(vec![Drift { field: String::new(), manager, time: None }]));
         let entry = &self.inventory.entries[&wanted.id];
         let path = self.cluster.path_in(&wanted.api_version, &wanted.id)?;
-        let Some(mut live) = self.cluster.get(&path).await? else { return whole(None) };
+        let Some(mut live) = self.cluster.get(&path).await? else { return Ok(Finding::Gone(None)) };
         if live["metadata"]["uid"].as_str() != entry.uid.as_deref() {
-            return whole(live["metadata"]["managedFields"][0]["manager"].as_str().map(str::to_owned));
+            return Ok(Finding::Gone(live["metadata"]["managedFields"][0]["manager"].as_str().map(str::to_owned)));
         }
         let mut manifest = self.labelled(wanted);
-        manifest["metadata"]["labels"][NONCE_LABEL] = entry.nonce.as_str().into();
         if live["metadata"]["labels"][APPLICATION_LABEL].is_null() {
             // Without the label the watch does not see it.
             let labels = json!({APPLICATION_LABEL: manifest["metadata"]["labels"][APPLICATION_LABEL]});
@@ -119,7 +133,7 @@ impl Pass<'_> {
         }
         manifest["metadata"]["uid"] = live["metadata"]["uid"].clone();
 
-        let how = Apply { dry_run: true, strict: false, detail: Detail::Whole };
+        let how = Apply { dry_run: true, strict: !wanted.options.ignore_unknown_fields, detail: Detail::Whole };
         let mut answer = match self.cluster.apply(&path, &manifest, how).await {
             Ok((_, answer)) => answer,
             // The change has made the manifest invalid for this object. The repair will say how.
@@ -142,111 +156,11 @@ impl Pass<'_> {
             ignored.keep_live(&mut answer, &taken).map_err(|why| ApiError::new(400, why))?;
         }
         let changes = holdfast_live::drift(&live, &answer);
-        if !changes.is_empty() {
-            return Ok(Finding::Changed(changes));
-        }
-        if !holds_all {
-            // This changes no value. It takes the fields back, so that the next change to them shows.
-            manifest["metadata"]["resourceVersion"] = live["metadata"]["resourceVersion"].clone();
-            live = self.cluster.apply(&path, &manifest, Apply { dry_run: false, ..how }).await?.1;
-        }
-        Ok(Finding::Same(Seen::of(&wanted.id, &live)))
-    }
-
-    /// Under self-heal, applies the drifted objects again. It runs no hooks and deletes nothing.
-    pub(super) async fn heal(&mut self, target: &Target) -> Result<(), Error> {
-        self.memory.fights.retain(|id, fight| now() < fight.next_at + TRUCE && target.wants(id));
-        let drifted = self.memory.examined.values().flat_map(|examined| examined.changes.iter().cloned());
-        self.report.drift = drifted.collect();
-        if !self.heals() || self.report.drift.is_empty() {
-            return Ok(());
-        }
-        for tier in target.steps(None).into_iter().flat_map(|step| step.tiers) {
-            let mut due = Vec::new();
-            for wanted in tier.into_iter().filter(|wanted| wanted.hook.is_none()) {
-                let Some(examined) = self.memory.examined.get(&wanted.id).filter(|it| !it.changes.is_empty()) else {
-                    continue;
-                };
-                let fight = self.memory.fights.entry(wanted.id.clone()).or_default();
-                if now() < fight.next_at {
-                    let why = fight.error.clone().unwrap_or_else(|| {
-                        format!("{} keeps being changed back: {}", wanted.id, describe(&examined.changes))
-                    });
-                    self.report
-                        .waiting
-                        .get_or_insert((if fight.error.is_some() { "HealFailed" } else { "DriftFight" }, why));
-                    self.report.wake_by(fight.next_at);
-                    continue;
-                }
-                fight.count_repair(false);
-                if fight.repairs == PROMPT_REPAIRS + 1 && fight.error.is_none() {
-                    self.warn(
-                        "DriftFight",
-                        format!(
-                            "{} keeps being changed back, so repairs slow down: {}",
-                            wanted.id,
-                            describe(&examined.changes)
-                        ),
-                    );
-                }
-                due.push(wanted);
-            }
-            self.repair(&due).await?;
-        }
-        Ok(())
-    }
-
-    async fn repair(&mut self, due: &[&Wanted]) -> Result<(), Error> {
-        let this = &*self;
-        let checks =
-            in_parallel(due.iter().map(|&wanted| async move { (wanted, this.check(wanted).await) }).collect()).await;
-        let (mut passed, mut failure) = (Vec::new(), None);
-        for (wanted, result) in checks {
-            match result {
-                Ok(checked) if checked.needs_recreating => {
-                    failure = Some(format!("{} needs re-creation, which takes a sync", wanted.id))
-                }
-                Ok(checked) => passed.push((wanted, checked)),
-                Err(error) => failure = Some(super::preflight::fault(wanted, &error)),
-            }
-        }
-        let valid: Vec<_> = passed.iter().map(|&(wanted, _)| wanted).collect();
-        let before: Vec<_> = valid.iter().map(|it| (it.id.clone(), self.inventory.entries[&it.id].applied)).collect();
-        self.accept(passed);
-        // Should the write not happen, these are still drift, and no reason to run a whole sync.
-        for (id, applied) in before {
-            self.inventory.entries.entry(id).and_modify(|entry| entry.applied = applied);
-        }
-        if let Progress::Failed(why) = self.write(&valid).await? {
-            failure = Some(why);
-        }
-        for wanted in due {
-            let (is_repaired, object) = (!self.has_drifted(&wanted.id), wanted.id.to_string());
-            let fight = self.memory.fights.entry(wanted.id.clone()).or_default();
-            fight.error = failure.clone().filter(|_| !is_repaired);
-            if let Some(why) = fight.error.clone() {
-                fight.count_repair(true);
-                self.report.wake_by(fight.next_at);
-                self.report.waiting.get_or_insert(("HealFailed", why));
-            } else {
-                self.report
-                    .drift
-                    .iter_mut()
-                    .filter(|drift| drift.object == object)
-                    .for_each(|drift| drift.reverted = true);
-                self.note("Healed", format!("{object} is as in git again"));
-            }
-        }
-        Ok(())
-    }
-}
-
-impl Fight {
-    fn count_repair(&mut self, failed: bool) {
-        self.repairs = if failed { self.repairs.max(PROMPT_REPAIRS) } else { self.repairs + 1 };
-        let pause =
-            self.repairs.checked_sub(PROMPT_REPAIRS).map_or(0, |beyond| (2000 << beyond.min(10)).min(LONGEST_PAUSE));
-        self.next_at = now() + pause;
+        Ok(if changes.is_empty() && holds_all {
+            Finding::Same(Seen::of(&wanted.id, &live))
+        } else {
+            Finding::Changed(changes)
+        })
     }
 }
 

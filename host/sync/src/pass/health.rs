@@ -20,7 +20,9 @@ impl Pass<'_> {
         let Some(seen) = seen else {
             let has_expired = wanted.hook.is_none() && !self.is_unapplied(wanted) && expires(wanted);
             let state = if has_expired { HealthState::Healthy } else { HealthState::Missing };
-            return Ok(Health { state, message: "it does not exist".to_owned() });
+            // One that awaits adoption exists, but no watch shows it.
+            let message = if recorded.is_some() { "it does not exist" } else { "it is not applied yet" };
+            return Ok(Health { state, message: message.to_owned() });
         };
         let checks = &self.app.settings.health;
         if !checks.covers(&id.group, &id.kind) {
@@ -39,31 +41,26 @@ impl Pass<'_> {
     /// An Application is as healthy as its worst object.
     pub(super) async fn describe_health(&mut self, target: &Target) -> Result<(), Error> {
         let (mut worst, mut unhealthy) = (None::<(&Wanted, Health)>, 0);
+        let (mut running_hook, mut worst_workload) = (None, None::<(&Wanted, HealthState)>);
         for wanted in &target.objects {
-            let run = self.inventory.entries.get(&wanted.id).and_then(|entry| entry.hook.as_ref());
-            let is_running = self.inventory.operation.is_some() && run.is_some_and(|run| run.succeeded.is_none());
             if wanted.hook.is_some() {
-                self.report.workload = self
-                    .report
-                    .workload
-                    .take()
-                    .or_else(|| (is_running && wanted.id.kind == "Job").then(|| wanted.id.clone()));
+                let run = self.inventory.entries.get(&wanted.id).and_then(|entry| entry.hook.as_ref());
+                let is_running = self.inventory.operation.is_some() && run.is_some_and(|run| run.succeeded.is_none());
+                running_hook = running_hook.or((is_running && wanted.id.kind == "Job").then_some(wanted));
                 continue;
             }
             let health = self.health_of(wanted).await?;
             unhealthy += usize::from(health.state != HealthState::Healthy);
+            let has_pods = matches!(wanted.id.group_kind(), ("apps", _) | ("batch", "Job"));
+            let is_unwell = matches!(health.state, HealthState::Progressing | HealthState::Degraded);
+            if has_pods && is_unwell && worst_workload.is_none_or(|(_, state)| health.state > state) {
+                worst_workload = Some((wanted, health.state));
+            }
             if health.state > worst.as_ref().map_or(HealthState::Healthy, |(_, worst)| worst.state) {
                 worst = Some((wanted, health));
             }
-            let has_pods = matches!(wanted.id.group_kind(), ("apps", _) | ("batch", "Job"));
-            let is_unwell = self
-                .cluster
-                .seen(&wanted.id)
-                .is_some_and(|seen| matches!(seen.health.state, HealthState::Progressing | HealthState::Degraded));
-            if has_pods && is_unwell && self.report.workload.is_none() {
-                self.report.workload = Some(wanted.id.clone());
-            }
         }
+        self.report.workload = running_hook.or(worst_workload.map(|(wanted, _)| wanted)).map(|it| it.id.clone());
         self.memory.health.retain(|id, _| target.wants(id));
         self.report.health.status = worst.as_ref().map_or(HealthState::Healthy, |(_, health)| health.state);
         if let Some((wanted, health)) = worst {

@@ -1,7 +1,7 @@
 //! Hooks run once for each attempt of a sync. The run is recorded before the hook is created.
 
 use holdfast_api::HealthState;
-use holdfast_plan::{Cause, Departure, HookRun, Step, Wanted, guard::Live, some_of};
+use holdfast_plan::{Cause, Departure, HookRun, Propagation, Step, Wanted, guard::Live, some_of};
 use serde_json::Value;
 
 use super::{Pass, Progress};
@@ -45,6 +45,10 @@ impl Pass<'_> {
             let entry = self.inventory.entries.get_mut(&wanted.id).expect("it was just made");
             entry.uid = existing.map(|(uid, _)| uid);
             if replaces {
+                // The pods of a run that is cut short must be gone before the next run starts.
+                if entry.hook.as_ref().is_some_and(|run| run.succeeded.is_none()) && wanted.id.kind == "Job" {
+                    entry.propagation = Propagation::Foreground;
+                }
                 (entry.departure, progress) = (Some(Departure::new(Cause::Hook, &commit, now())), Progress::Again);
             } else {
                 (entry.hook, entry.applied, entry.departure) =

@@ -5,15 +5,18 @@
 
 mod apply;
 mod cascade;
+mod check;
 mod converge;
 mod drift;
 mod facts;
+mod heal;
 mod health;
 mod hooks;
 mod operation;
 mod preflight;
 mod prune;
 mod report;
+mod send;
 
 use std::{
     collections::{BTreeSet, HashMap},
@@ -27,6 +30,7 @@ use holdfast_objects::{ObjectId, Reason, Refusal};
 use holdfast_plan::{
     Fleet, Inventory, Millis, Target, Version,
     guard::{Cleared, Limits, Sibling},
+    short_digest,
 };
 
 pub use self::report::Report;
@@ -78,9 +82,12 @@ pub struct App<'a> {
 #[derive(Default)]
 pub struct Settings {
     ignores: Ignores,
+    ignores_digest: u64,
     /// Managers whose fields are never taken.
     spared: Vec<String>,
     health: HealthChecks,
+    /// Of all of these.
+    digest: u64,
 }
 
 impl Settings {
@@ -88,6 +95,8 @@ impl Settings {
         let invalid = |why| Reason::InvalidSpec.because(why);
         Ok(Self {
             ignores: Ignores::compile(&spec.ignore_differences).map_err(invalid)?,
+            ignores_digest: short_digest(&spec.ignore_differences),
+            digest: short_digest(&(&spec.ignore_differences, &spec.health_checks)),
             spared: spec.ignore_differences.iter().flat_map(|rule| rule.managed_fields_managers.clone()).collect(),
             health: HealthChecks::compile(&spec.health_checks).map_err(invalid)?,
         })
@@ -103,9 +112,12 @@ pub struct Goal {
 /// What one pass leaves for the next to save requests. Losing it costs only those.
 #[derive(Default)]
 pub struct Memory {
+    /// The digest of the settings that the rest was found under.
+    settings: u64,
     preflight: preflight::Preflight,
     examined: HashMap<ObjectId, drift::Examined>,
-    fights: HashMap<ObjectId, drift::Fight>,
+    fights: HashMap<ObjectId, heal::Fight>,
+    label_fights: HashMap<ObjectId, heal::Fight>,
     /// What the user's own health checks said, and at which revision.
     health: HashMap<ObjectId, (u64, Health)>,
 }
@@ -146,6 +158,9 @@ impl<'a> Pass<'a> {
         ledger: &'a mut Ledger,
         memory: &'a mut Memory,
     ) -> Self {
+        if memory.settings != app.settings.digest {
+            *memory = Memory { settings: app.settings.digest, ..Memory::default() };
+        }
         let inventory = (*ledger.saved().inventory).clone();
         Self {
             cluster,

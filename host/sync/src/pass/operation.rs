@@ -6,6 +6,9 @@ use holdfast_plan::{Operation, Phase, Step, Target, Wanted, some_of};
 use super::{Pass, Progress};
 use crate::{Error, now};
 
+/// Past every step, the SyncFail hooks included.
+const OVER: Option<(Phase, i32)> = Some((Phase::PostDelete, i32::MAX));
+
 /// Returns from the function unless the part is done.
 macro_rules! finish {
     ($part:expr) => {
@@ -39,7 +42,15 @@ impl Pass<'_> {
     }
 
     async fn run_sync(&mut self, target: &Target) -> Result<Progress, Error> {
-        finish!(self.preflight(target, &[Phase::PreSync, Phase::Sync, Phase::PostSync]));
+        match self.preflight(target, &[Phase::PreSync, Phase::Sync, Phase::PostSync]).await? {
+            Progress::Done => {}
+            // Nothing was written, so SyncFail hooks have nothing to answer for.
+            failed @ Progress::Failed(_) if self.operation().done.is_none() => {
+                self.operation().done = OVER;
+                return Ok(failed);
+            }
+            unfinished => return Ok(unfinished),
+        }
         finish!(self.run_phase(target, Phase::PreSync));
         finish!(self.clear_the_way(target));
         finish!(self.run_phase(target, Phase::Sync));
@@ -75,7 +86,6 @@ impl Pass<'_> {
 
     /// Runs the SyncFail hooks and waits out the back-off. `Done` means that the next attempt has begun.
     pub(super) async fn after_failure(&mut self, target: &Target) -> Result<Progress, Error> {
-        const OVER: Option<(Phase, i32)> = Some((Phase::PostDelete, i32::MAX));
         if self.operation().done != OVER {
             let progress =
                 if self.operation().deletes { Progress::Done } else { self.run_phase(target, Phase::SyncFail).await? };

@@ -3,13 +3,17 @@
 use std::collections::HashMap;
 
 use holdfast_objects::ObjectId;
-use holdfast_plan::{Cause, Departure, NONCE_LABEL, Phase, Standing, Target, Wanted, some_of};
-use serde_json::{Value, json};
+use holdfast_plan::{Cause, Departure, Phase, Scope, Standing, Target, Wanted, some_of};
+use serde_json::json;
 
-use super::{Pass, Progress, in_parallel, listing};
+use super::{
+    Pass, Progress,
+    check::{Checked, fault},
+    in_parallel, listing,
+};
 use crate::{
     ApiError, Error,
-    cluster::{Apply, Detail, path},
+    cluster::{Detail, path},
     now,
 };
 
@@ -20,27 +24,11 @@ pub(super) struct Preflight {
     pub passed: HashMap<ObjectId, Checked>,
 }
 
-#[derive(Clone, Default)]
-pub(super) struct Checked {
-    /// The UID and nonce of the object that is there now.
-    pub existing: Option<(String, Option<String>)>,
-    /// Its fields may have to be taken over, or a default cleared, before the apply.
-    pub needs_preparing: bool,
-    /// It can be applied only as a new object, and is valid as one.
-    pub needs_recreating: bool,
-}
-
-impl Checked {
-    fn existing(object: &Value) -> Self {
-        let text = |value: &Value| value.as_str().map(str::to_owned);
-        let metadata = &object["metadata"];
-        Self {
-            existing: text(&metadata["uid"]).map(|uid| (uid, text(&metadata["labels"][NONCE_LABEL]))),
-            needs_preparing: holdfast_live::has_other_deployer(object)
-                || holdfast_live::edited_fields(object).next().is_some(),
-            needs_recreating: false,
-        }
-    }
+/// What comes before an object in its sync.
+#[derive(Clone, Copy)]
+struct Turn {
+    follows_a_write: bool,
+    follows_a_wave: bool,
 }
 
 impl Pass<'_> {
@@ -60,71 +48,98 @@ impl Pass<'_> {
                 "another Application holds {shared}, and FailOnSharedResource is set"
             )));
         }
-        let (is_install, done) = (self.operation().is_install, self.operation().done);
-        let steps = target.steps(is_install);
-        let ahead = steps.iter().filter(|step| phases.contains(&step.phase) && Some((step.phase, step.wave)) > done);
-        let tiers = ahead.flat_map(|step| &step.tiers).map(|tier| {
-            let is_due = |it: &&Wanted| {
-                self.is_unapplied(it)
-                    || self.has_drifted(&it.id)
-                    || (it.hook.is_some() && !self.inventory.contested.contains(&it.id))
-            };
-            tier.iter().copied().filter(is_due).collect::<Vec<_>>()
-        });
-        let tiers: Vec<_> = tiers.filter(|tier| !tier.is_empty()).collect();
-
-        let (mut checks, mut unserved) = (Vec::new(), Vec::new());
-        for (wanted, is_first) in
-            tiers.iter().enumerate().flat_map(|(at, tier)| tier.iter().map(move |&wanted| (wanted, at == 0)))
-        {
-            // The old CRD's schema says nothing about an object that is written for the new one.
-            let waits_for_crd = target
-                .containers_of(&wanted.id)
-                .any(|it| it.id.kind != "Namespace" && (self.is_unapplied(it) || it.hook.is_some()));
-            let may_appear = wanted.options.skip_dry_run_on_missing
-                || target.containers_of(&wanted.id).any(|it| it.id.kind != "Namespace");
-            let is_later_wave =
-                steps.first().is_some_and(|first| (first.phase, first.wave) < (Phase::Sync, wanted.wave));
-            match self.cluster.path_in(&wanted.api_version, &wanted.id) {
-                _ if waits_for_crd => {}
-                Ok(_) => checks.push((wanted, is_first)),
-                Err(_) if may_appear || is_later_wave || wanted.scope == holdfast_plan::Scope::Unknown => {}
-                Err(error) => unserved.push(fault(wanted, &error)),
-            }
-        }
+        let (checks, unserved) = self.due_for_preflight(target, phases);
         let this = &*self;
-        let results = in_parallel(
-            checks
-                .into_iter()
-                .map(|(wanted, is_first)| async move { (wanted, is_first, this.check(wanted).await) })
-                .collect(),
-        )
-        .await;
+        let checks = checks.into_iter().map(|(wanted, turn)| async move { (wanted, turn, this.check(wanted).await) });
         let (mut passed, mut rejected) = (Vec::new(), Vec::new());
-        for (wanted, is_first, result) in results {
+        for (wanted, turn, result) in in_parallel(checks.collect()).await {
             match result {
                 Ok(checked) => passed.push((wanted, checked)),
-                Err(error) if error.lacks_something() && (!is_first || target.options.create_namespace) => {}
+                Err(error) if self.may_pass_later(target, wanted, turn, &error) => {}
                 Err(error) => rejected.push((wanted, error)),
             }
         }
-        if !rejected.is_empty() {
+        // Automation can wait for another Application's CRD. A person is better told at once.
+        if !rejected.is_empty() || (!unserved.is_empty() && self.operation().requested) {
             return self.reject(rejected, unserved);
         }
         if !unserved.is_empty() {
             return Ok(Progress::Waiting(listing(unserved)));
         }
+        if self.create_namespace(target).await? {
+            // What goes into it can be checked now.
+            return Ok(Progress::Again);
+        }
 
-        if is_install.is_none() {
-            let any_exists = passed.iter().any(|(wanted, checked)| wanted.hook.is_none() && checked.existing.is_some());
-            self.operation().is_install = Some(self.inventory.history.is_empty() && !any_exists);
+        if self.operation().is_install.is_none() {
+            self.operation().is_install = Some(self.is_install(&passed));
         }
         self.memory.preflight = Preflight::default();
         let progress = self.accept(passed);
         self.save().await?;
-        self.create_namespace(target).await?;
         self.memory.preflight.attempt = attempt;
         Ok(progress)
+    }
+
+    /// What is still to be written and can be checked now, and the faults of kinds that nothing will bring.
+    fn due_for_preflight<'t>(
+        &mut self,
+        target: &'t Target,
+        phases: &[Phase],
+    ) -> (Vec<(&'t Wanted, Turn)>, Vec<String>) {
+        let (steps, done) = (target.steps(self.operation().is_install), self.operation().done);
+        let is_due = |it: &&Wanted| {
+            self.is_unapplied(it)
+                || self.has_drifted(&it.id)
+                || (it.hook.is_some() && !self.inventory.contested.contains(&it.id))
+        };
+        let (mut checks, mut unserved) = (Vec::new(), Vec::new());
+        let mut follows_a_write = false;
+        for (at, step) in steps.iter().enumerate() {
+            let is_ahead = phases.contains(&step.phase) && Some((step.phase, step.wave)) > done;
+            for tier in step.tiers.iter().filter(|_| is_ahead) {
+                let turn = Turn { follows_a_write, follows_a_wave: at > 0 };
+                for wanted in tier.iter().copied().filter(is_due) {
+                    follows_a_write = true;
+                    let crd = target.containers_of(&wanted.id).find(|it| it.id.kind != "Namespace");
+                    let may_appear = crd.is_some()
+                        || turn.follows_a_wave
+                        || wanted.options.skip_dry_run_on_missing
+                        || wanted.scope == Scope::Unknown;
+                    match self.cluster.path_in(&wanted.api_version, &wanted.id) {
+                        // The old CRD's schema says nothing about an object that is written for the new one.
+                        _ if crd.is_some_and(|crd| self.is_unapplied(crd) || crd.hook.is_some()) => {}
+                        Ok(_) => checks.push((wanted, turn)),
+                        Err(_) if may_appear => {}
+                        Err(error) => unserved.push(fault(wanted, &error)),
+                    }
+                }
+            }
+        }
+        (checks, unserved)
+    }
+
+    /// Whether an earlier part of the sync may remove the cause of the error.
+    fn may_pass_later(&self, target: &Target, wanted: &Wanted, turn: Turn, error: &ApiError) -> bool {
+        if error.lacks_namespace() {
+            return turn.follows_a_wave
+                || target.containers_of(&wanted.id).any(|it| it.id.kind == "Namespace")
+                || (target.options.create_namespace && wanted.id.namespace == self.app.spec.destination.namespace);
+        }
+        let makes_way = || self.inventory.departures().any(|(.., it)| it.in_the_way && it.is_cleared());
+        (error.lacks_something() && turn.follows_a_write) || (error.is_taken() && makes_way())
+    }
+
+    /// For Helm's hooks: no sync has ever finished, and nobody else had deployed these objects.
+    fn is_install(&self, passed: &[(&Wanted, Checked)]) -> bool {
+        // These two are commonly there before a first install.
+        let counts = |id: &ObjectId| !matches!(id.kind.as_str(), "Namespace" | "CustomResourceDefinition");
+        let entries = &self.inventory.entries;
+        let was_adopted = entries.iter().any(|(id, entry)| entry.adopted && entry.hook.is_none() && counts(id));
+        let will_be_adopted = passed.iter().any(|(it, checked)| {
+            checked.existing.is_some() && it.hook.is_none() && !entries.contains_key(&it.id) && counts(&it.id)
+        });
+        self.inventory.history.is_empty() && !was_adopted && !will_be_adopted
     }
 
     /// Records the intent to write each object that passed. `Again` if one must be deleted first.
@@ -154,7 +169,11 @@ impl Pass<'_> {
     pub(super) fn intend(&mut self, wanted: &Wanted, existing: Option<&(String, Option<String>)>) {
         let entry = self.inventory.entries.get_mut(&wanted.id);
         match (entry, existing) {
-            (Some(entry), Some((uid, nonce))) if entry.is(uid, nonce.as_deref()) => entry.uid = Some(uid.clone()),
+            (Some(entry), Some((uid, nonce))) if entry.is(uid, nonce.as_deref()) => {
+                entry.uid = Some(uid.clone());
+                // After a crash it may hold either manifest, so a revert must not find it unchanged.
+                entry.applied.iter_mut().filter(|it| it.digest != wanted.digest).for_each(|it| it.digest = 0);
+            }
             (Some(entry), None) if entry.uid.is_none() => entry.adopted = false,
             _ => {
                 let adopted = existing.is_some_and(|(uid, _)| !self.fleet(|fleet| fleet.created(&wanted.id, uid)));
@@ -190,61 +209,18 @@ impl Pass<'_> {
         Ok(Progress::Failed(listing(faults)))
     }
 
-    /// Asks the API server whether it would accept the object.
-    pub(super) async fn check(&self, wanted: &Wanted) -> Result<Checked, ApiError> {
-        let path = self.cluster.path_in(&wanted.api_version, &wanted.id)?;
-        let how = Apply { dry_run: true, strict: !wanted.options.ignore_unknown_fields, detail: Detail::Metadata };
-        let mut manifest = self.labelled(wanted);
-        if let Some(ignored) = self.app.settings.ignores.matching(&wanted.id)
-            && let Some(live) = self.cluster.get(&path).await?
-        {
-            ignored.keep_live(&mut manifest, &live).map_err(|why| ApiError::new(400, why))?;
-        }
-        let error = match self.cluster.apply(&path, &manifest, how).await {
-            Ok((true, _)) => return Ok(Checked::default()),
-            Ok((false, answer)) => return Ok(Checked::existing(&answer)),
-            Err(error) if error.code == 422 => error,
-            Err(error) => return Err(error),
-        };
-
-        // The fault may lie in what the object is now, and not in the manifest.
-        let Some(live) = self.cluster.get(&path).await? else { return Err(error) };
-        let mut checked = Checked::existing(&live);
-        checked.needs_preparing |= super::apply::stale_default(&manifest, &live).is_some();
-        checked.needs_recreating = error.is_immutable() && wanted.hook.is_none();
-        if !(checked.needs_preparing || checked.needs_recreating || wanted.hook.is_some()) {
-            return Err(error);
-        }
-        let stand_in = ObjectId { name: format!("holdfast-check-{}", self.nonce), ..wanted.id.clone() };
-        let mut fresh = self.labelled(wanted);
-        fresh["metadata"]["name"] = stand_in.name.as_str().into();
-        match self.cluster.apply(&self.cluster.path_in(&wanted.api_version, &stand_in)?, &fresh, how).await {
-            Err(also) if also.says(&stand_in.name) && wanted.hook.is_none() => Err(error),
-            Err(also) => Err(ApiError::new(also.code, also.to_string().replace(&stand_in.name, &wanted.id.name))),
-            Ok(_) if checked.needs_recreating && !wanted.options.recreate => Err(ApiError::new(
-                422,
-                format!("it needs re-creation, which the sync option Force=true allows: {error}"),
-            )),
-            Ok(_) => Ok(checked),
-        }
-    }
-
-    /// `CreateNamespace=true`. The Namespace is not recorded, so it is never deleted.
-    async fn create_namespace(&self, target: &Target) -> Result<(), ApiError> {
+    /// `CreateNamespace=true`. Returns whether it was missing. It is not recorded, so it is never deleted.
+    async fn create_namespace(&self, target: &Target) -> Result<bool, ApiError> {
         let name = &self.app.spec.destination.namespace;
         let is_needed = target.options.create_namespace
             && !name.is_empty()
             && target.get(&ObjectId::new("", "Namespace", "", name)).is_none();
         if !is_needed || self.cluster.get_as(&path("v1", "namespaces", "", name), Detail::Metadata).await?.is_some() {
-            return Ok(());
+            return Ok(false);
         }
         match self.cluster.create(&path("v1", "namespaces", "", ""), &json!({"metadata": {"name": name}})).await {
             Err(error) if error.code != 409 => Err(error),
-            _ => Ok(()),
+            _ => Ok(true),
         }
     }
-}
-
-pub(super) fn fault(wanted: &Wanted, error: &ApiError) -> String {
-    format!("{}: {}: {error}", wanted.object.origin(), wanted.id)
 }

@@ -22,6 +22,8 @@ pub struct Report {
     pub waiting: Option<(&'static str, String)>,
     /// An API group that the render uses, and whose discovery failed.
     pub undiscovered: Option<String>,
+    /// An object could not be compared with git.
+    pub is_partial: bool,
     /// The hold that an Approval released.
     pub released: Option<String>,
     pub wake_at: Option<Millis>,
