@@ -37,6 +37,13 @@ fn tags_and_keys_mean_what_they_do_to_kubectl() {
 }
 
 #[test]
+fn what_only_kubernetes_allows_is_read() {
+    let text = "é: \"#1\"# one\nb: |# two\n  x\nc: [\"\\\\'\\'\", d]#\n";
+    assert_eq!(read(text), json!([{"é": "#1", "b": "x\n", "c": ["\\''", "d"]}]));
+    assert!(refusal("a: \"\\q\"\nb: x\\'").starts_with("f.yaml:1: invalid YAML"));
+}
+
+#[test]
 fn merges_follow_kubectl() {
     let merged = read("- &b {x: 1, z: 2}\n- {x: 5, <<: *b}\n- {<<: [*b, {x: 7, w: 1}], z: 9}\n- {'<<': 1}");
     assert_eq!(merged, json!([[{"x": 1, "z": 2}, {"x": 1, "z": 2}, {"w": 1, "x": 1, "z": 9}, {"<<": 1}]]));

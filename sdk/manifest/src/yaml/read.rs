@@ -1,6 +1,9 @@
 //! Builds nodes from the parser's events, reading YAML as kubectl does.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    borrow::Cow,
+    collections::{HashMap, HashSet},
+};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use compact_str::ToCompactString;
@@ -10,6 +13,9 @@ use crate::{Diagnostic, Entry, MAX_DEPTH, Map, Node, Origin, Resolved, Scalar, T
 
 /// How much anchors and aliases may copy in one file, in nodes; 32 bytes of text count as one.
 const MAX_COPIED: usize = 2_000_000;
+
+/// Each repair reads the file again.
+const MAX_REPAIRS: usize = 50;
 
 /// A file's bytes as text, without its byte-order mark.
 pub fn decode<'a>(file: &str, bytes: &'a [u8]) -> Result<&'a str, Diagnostic> {
@@ -67,9 +73,42 @@ pub fn parse_as(dialect: &Dialect, start: &Origin, text: &str) -> Result<Vec<Nod
 }
 
 pub(super) fn parse_fully(dialect: &Dialect, start: &Origin, text: &str) -> Result<Vec<Node>, Diagnostic> {
-    let options = granit_parser::options! { block_scalar_indent_at_least_one: true, block_scalar_eof_without_line_feed: !dialect.ends_last_line };
+    let mut text = Cow::from(text);
+    for _ in 0..MAX_REPAIRS {
+        match documents(dialect, start, &text) {
+            Err(fault) => text = repaired(dialect, &text).ok_or(fault)?.into(),
+            documents => return documents,
+        }
+    }
+    documents(dialect, start, &text)
+}
+
+fn parser<'a>(dialect: &Dialect, text: &'a str) -> Parser<'a, StrInput<'a>> {
+    let options = granit_parser::options! {
+        block_scalar_indent_at_least_one: true,
+        block_scalar_eof_without_line_feed: !dialect.ends_last_line,
+    };
+    Parser::new_from_str_with_options(text, options)
+}
+
+/// Mends the first fault, if it is one that Kubernetes' tools allow: `"a"# comment`, or `"it\'s"`.
+fn repaired(dialect: &Dialect, text: &str) -> Option<String> {
+    let fault = parser(dialect, text).find_map(Result::err)?;
+    let (before, after) = text.split_at_checked(fault.marker().byte_offset()?)?;
+    match fault.kind() {
+        ErrorKind::CommentNotSeparated => Some([before, &after.replacen('#', " #", 1)].concat()),
+        ErrorKind::UnknownQuotedScalarEscape => {
+            let is_escape = |at: &usize| after[..*at].bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 0;
+            let at = after.match_indices("\\'").map(|(at, _)| at).find(is_escape)?;
+            Some([before, &after[..at], &after[at + 1..]].concat())
+        }
+        _ => None,
+    }
+}
+
+fn documents(dialect: &Dialect, start: &Origin, text: &str) -> Result<Vec<Node>, Diagnostic> {
     let mut reader = Reader {
-        parser: Parser::new_from_str_with_options(text, options),
+        parser: parser(dialect, text),
         dialect,
         file: start.clone(),
         lines_before: start.line.saturating_sub(1),
