@@ -69,7 +69,7 @@ pub struct Fields<'a> {
     entries: &'a [Entry],
     pub origin: &'a Origin,
     known: Vec<&'static str>,
-    rules: Rules<'a>,
+    pub rules: Rules<'a>,
 }
 
 impl<'a> Fields<'a> {

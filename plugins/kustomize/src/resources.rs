@@ -9,6 +9,8 @@ use crate::{Result, id::Id, resource::Resource, schema::Schema};
 /// A resource's place in its [`Resources`]. Removing one moves no other.
 pub type Slot = usize;
 
+const SHORTLIST: usize = 10;
+
 pub struct Resources<'a> {
     pub schema: &'a Schema,
     slots: Vec<Option<Resource>>,
@@ -117,11 +119,26 @@ impl<'a> Resources<'a> {
 
     /// The end of a message about a target that was not found.
     pub fn nearest(&self, kind: &str, name: &str) -> String {
+        // An overlay may have hundreds of these, so a cheap measure draws up the shortlist.
+        let likeness = |other: &str| {
+            let same = |(a, b): &(u8, u8)| a == b;
+            name.bytes().zip(other.bytes()).take_while(same).count()
+                + name.bytes().rev().zip(other.bytes().rev()).take_while(same).count()
+        };
+        let mut ranked: Vec<_> = (self.iter())
+            .map(|(slot, resource)| {
+                let by_name = resource.aliases().map(|alias| likeness(alias.name)).max().unwrap_or_default();
+                (usize::MAX - by_name - 2 * usize::from(resource.id.gvk.kind == kind), slot)
+            })
+            .collect();
+        ranked.sort_unstable();
+        ranked.truncate(SHORTLIST);
+
         let distance = |resource: &Resource| {
             let by_name = resource.aliases().map(|alias| strsim::osa_distance(alias.name, name)).min();
             by_name.unwrap_or_default() + strsim::osa_distance(&resource.id.gvk.kind, kind).min(3)
         };
-        let mut ranked: Vec<_> = self.iter().map(|(slot, resource)| (distance(resource), slot)).collect();
+        ranked.iter_mut().for_each(|(rank, slot)| *rank = distance(&self[*slot]));
         ranked.sort_unstable();
         let nearest: Vec<_> = ranked.iter().take(3).map(|&(_, slot)| self[slot].id.to_string()).collect();
         if nearest.is_empty() { "there are no objects".to_owned() } else { format!("nearest: {}", nearest.join(", ")) }

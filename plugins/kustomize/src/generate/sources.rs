@@ -6,7 +6,7 @@ use holdfast_sdk::{Origin, Resolved, Text};
 
 use crate::{
     Result,
-    fields::{Fields, Located},
+    fields::{Fields, Located, Rules},
     folder::Folder,
     scalars::plain_meaning,
 };
@@ -25,7 +25,10 @@ type Values = BTreeMap<Text, (Vec<u8>, Origin)>;
 impl Sources {
     pub fn read(fields: &mut Fields) -> Result<Self> {
         let mut envs = fields.texts("envs")?;
-        envs.extend(Some(fields.located("env")?).filter(|env| !env.is_empty()));
+        // A builtin generator's own file does not know the old spelling.
+        if matches!(fields.rules, Rules::Strict) {
+            envs.extend(Some(fields.located("env")?).filter(|env| !env.is_empty()));
+        }
         Ok(Self { envs, literals: fields.texts("literals")?, files: fields.texts("files")? })
     }
 
