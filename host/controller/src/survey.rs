@@ -192,7 +192,7 @@ impl Survey<'_> {
             } else {
                 outlook.and_then(Outlook::target).cloned()
             },
-            prunes_at: outlook.filter(|_| prunes).and_then(|outlook| Some(outlook.snapshot.as_ref()?.commit.clone())),
+            prunes,
             unrendered: is_awaited.then(why),
         }
     }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use holdfast_objects::ObjectId;
 use serde::{Deserialize, Serialize};
 
-use crate::{Inventory, Millis, Target, is_default};
+use crate::{Entry, Inventory, Millis, Target, is_default};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -78,6 +78,13 @@ pub struct Occasion<'a> {
     pub source_changed: bool,
 }
 
+/// An entry that a render lacks, and that is not yet marked.
+pub(crate) struct Loss<'a> {
+    pub id: &'a ObjectId,
+    pub entry: &'a Entry,
+    pub superseded: bool,
+}
+
 impl Departure {
     pub fn new(cause: Cause, commit: &str, now: Millis) -> Self {
         Self { cause, since: now, commit: commit.to_owned(), previous_commit: commit.to_owned(), ..Self::default() }
@@ -114,32 +121,38 @@ impl Departure {
 impl Inventory {
     /// Whether [`Inventory::note_departures`] would find any that are not yet marked.
     pub fn loses_any(&self, target: &Target) -> bool {
-        self.entries
-            .iter()
-            .any(|(id, entry)| !entry.departure.as_ref().is_some_and(Departure::is_final) && !target.wants(id))
+        self.losses(target).next().is_some()
+    }
+
+    pub(crate) fn losses<'a>(&'a self, target: &'a Target) -> impl Iterator<Item = Loss<'a>> {
+        // Each new name excuses one old name. After a revert, the new name is one that was on its way out.
+        let mut successors = HashMap::new();
+        for wanted in &target.objects {
+            if let Some(stem) = stem(&wanted.id).filter(|_| self.entries.get(&wanted.id).is_none_or(Entry::is_leaving))
+            {
+                *successors.entry(stem).or_insert(0u32) += 1;
+            }
+        }
+        let lost = self.entries.iter().filter(|(id, entry)| !entry.is_leaving() && !target.wants(id));
+        lost.map(move |(id, entry)| {
+            let successor = stem(id).and_then(|stem| successors.get_mut(&stem)).filter(|left| **left > 0);
+            Loss { id, entry, superseded: successor.map(|left| *left -= 1).is_some() }
+        })
     }
 
     /// Marks the entries that a render lacks, and unmarks those that it has again.
     pub fn note_departures(&mut self, target: &Target, occasion: &Occasion) {
-        // Each new name excuses one old name.
-        let mut successors = HashMap::new();
-        for stem in
-            target.objects.iter().filter(|new| !self.entries.contains_key(&new.id)).filter_map(|new| stem(&new.id))
-        {
-            *successors.entry(stem).or_insert(0u32) += 1;
-        }
+        let lost: HashMap<_, _> = self.losses(target).map(|loss| (loss.id.clone(), loss.superseded)).collect();
         for (id, entry) in &mut self.entries {
-            let is_marked = entry.departure.as_ref().is_some_and(Departure::is_final);
-            if target.wants(id) {
-                entry.departure.take_if(|_| is_marked);
-            } else if !is_marked {
-                let successor = stem(id).and_then(|stem| successors.get_mut(&stem)).filter(|left| **left > 0);
+            if let Some(&superseded) = lost.get(id) {
                 entry.departure = Some(Departure {
                     previous_commit: occasion.previous_commit.to_owned(),
                     uncaused: !occasion.source_changed,
-                    superseded: successor.map(|left| *left -= 1).is_some(),
+                    superseded,
                     ..Departure::new(Cause::Prune, occasion.commit, occasion.now)
                 });
+            } else if entry.is_leaving() && target.wants(id) {
+                entry.departure = None;
             }
         }
     }
@@ -160,7 +173,7 @@ impl Inventory {
 }
 
 /// A ConfigMap's or Secret's identity without the hash at the end of its name, if there is one.
-fn stem(id: &ObjectId) -> Option<(&str, &str, &str)> {
+pub(crate) fn stem(id: &ObjectId) -> Option<(&str, &str, &str)> {
     let (stem, suffix) = id.name.rsplit_once('-')?;
     let is_kustomize = suffix.len() == 10 && suffix.bytes().all(|byte| b"2456789bcdfghkmt".contains(&byte));
     let is_hex = suffix.len() >= 6 && suffix.bytes().all(|byte| byte.is_ascii_hexdigit());

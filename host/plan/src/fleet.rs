@@ -1,7 +1,7 @@
 //! Which Application may write which object, so that two never fight over one.
 
 use std::{
-    collections::{BTreeSet, HashMap},
+    collections::{BTreeSet, HashMap, HashSet},
     sync::Arc,
 };
 
@@ -16,13 +16,13 @@ pub struct Fleet {
     objects: HashMap<ObjectId, Interest>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Member {
     inventory: Arc<Inventory>,
     /// `None` until it has rendered, and while it cannot. Its inventory then speaks for it.
     target: Option<Arc<Target>>,
     /// Objects that it is about to write, and has not yet recorded.
-    reserved: Vec<ObjectId>,
+    reserved: Arc<[ObjectId]>,
 }
 
 #[derive(Default)]
@@ -47,14 +47,11 @@ pub struct Rival {
 
 impl Member {
     fn held(&self) -> impl Iterator<Item = &ObjectId> {
-        self.inventory.entries.keys().chain(&self.reserved)
+        self.inventory.entries.keys().chain(&*self.reserved)
     }
 
-    fn claimed(&self) -> Box<dyn Iterator<Item = &ObjectId> + '_> {
-        match &self.target {
-            Some(target) => Box::new(target.objects.iter().map(|wanted| &wanted.id)),
-            None => Box::new(self.inventory.last_claims()),
-        }
+    fn claimed(&self) -> impl Iterator<Item = &ObjectId> {
+        self.inventory.claims(self.target.as_deref())
     }
 }
 
@@ -77,7 +74,8 @@ impl Fleet {
 
     /// Makes the Application a holder of those objects that no rival holds, until the next call.
     pub fn reserve<'a>(&mut self, app: &Arc<str>, ids: impl Iterator<Item = &'a ObjectId>) -> BTreeSet<Arc<str>> {
-        let reserved: Vec<_> = ids.filter(|id| !self.rival(app, id).is_some_and(|rival| rival.wins)).cloned().collect();
+        let reserved: Arc<[_]> =
+            ids.filter(|id| !self.rival(app, id).is_some_and(|rival| rival.wins)).cloned().collect();
         if self.members.get(app).is_some_and(|member| member.reserved == reserved) {
             return BTreeSet::new();
         }
@@ -105,14 +103,20 @@ impl Fleet {
     /// The other claimant that matters most. Of those that render an object, the one that holds it writes it.
     pub fn rival(&self, app: &str, id: &ObjectId) -> Option<Rival> {
         let interest = self.objects.get(id)?;
-        // After a crash in mid-handover both may hold it. The UID then breaks the tie.
-        let rank = |app: &str| (!interest.holders.iter().any(|holder| **holder == *app), app.to_owned());
-        let other = interest.claimants.iter().filter(|other| ***other != *app).min_by_key(|other| rank(other))?;
+        // After a crash in mid-handover both may hold it. A record beats an intent, whose holder could not delete the
+        // object later, and then the Applications' UIDs break the tie.
+        let rank = |app: &str| {
+            let holds = interest.holders.iter().any(|holder| **holder == *app);
+            let entry = self.inventory(app).and_then(|inventory| inventory.entries.get(id));
+            (!holds, entry.is_none_or(|entry| entry.uid.is_none()))
+        };
+        let others = interest.claimants.iter().filter(|other| ***other != *app);
+        let other = others.min_by_key(|&other| (rank(other), other))?;
         let digest = |app: &str| Some(self.members.get(app)?.target.as_ref()?.get(id)?.digest);
         let applied = || Some(self.members.get(other)?.inventory.entries.get(id)?.applied?.digest);
         Some(Rival {
             uid: other.clone(),
-            wins: interest.holders.contains(other) && rank(other) < rank(app),
+            wins: interest.holders.contains(other) && (rank(other), &**other) < (rank(app), app),
             agrees: digest(app).is_some() && digest(app) == digest(other).or_else(applied),
         })
     }
@@ -120,47 +124,36 @@ impl Fleet {
     /// Whether some Application created this very object, so that taking it over is a handover and not an adoption.
     pub fn created(&self, id: &ObjectId, uid: &str) -> bool {
         let Some(interest) = self.objects.get(id) else { return false };
-        let recorded = interest.holders.iter().filter_map(|holder| self.members[holder].inventory.entries.get(id));
+        let mut recorded = interest.holders.iter().filter_map(|holder| self.members[holder].inventory.entries.get(id));
         interest.bequest.as_deref() == Some(uid)
-            || recorded.into_iter().any(|entry| !entry.adopted && entry.uid.as_deref() == Some(uid))
+            || recorded.any(|entry| !entry.adopted && entry.uid.as_deref() == Some(uid))
     }
 
     fn change(&mut self, app: &Arc<str>, change: impl FnOnce(&mut Member)) -> BTreeSet<Arc<str>> {
         let member = self.members.entry(app.clone()).or_default();
-        // The part that the Application played in each object that another one has a part in.
-        let mut shared = HashMap::new();
-        let before: Vec<_> = member.held().chain(member.claimed()).cloned().collect();
-        for id in &before {
-            let Some(interest) = self.objects.get_mut(id) else { continue };
-            let part = interest.part(app);
-            interest.holders.retain(|holder| holder != app);
-            interest.claimants.retain(|claimant| claimant != app);
-            if !interest.is_empty() {
-                shared.entry(id.clone()).or_insert(part);
-                if let Some(entry) = member.inventory.entries.get(id).filter(|entry| !entry.adopted) {
-                    interest.bequest.clone_from(&entry.uid);
-                }
-            }
-        }
+        let old = member.clone();
         change(member);
-        for (id, holds) in member.held().map(|id| (id, true)).chain(member.claimed().map(|id| (id, false))) {
+        let (held, claimed) = (differences(&old, member, Member::held), differences(&old, member, Member::claimed));
+
+        for &(id, holds) in &held {
             let interest = self.objects.entry(id.clone()).or_default();
-            if interest.holders.iter().chain(&interest.claimants).any(|other| other != app) {
-                shared.entry(id.clone()).or_insert((false, false));
-            }
-            let list = if holds { &mut interest.holders } else { &mut interest.claimants };
-            if !list.contains(app) {
-                list.push(app.clone());
+            enrol(&mut interest.holders, app, holds);
+            if let Some(entry) = old.inventory.entries.get(id).filter(|entry| !entry.adopted && entry.uid.is_some()) {
+                interest.bequest.clone_from(&entry.uid);
             }
         }
-        let changed = shared
-            .iter()
-            .map(|(id, part)| (&self.objects[id], part))
-            .filter(|(interest, part)| interest.part(app) != **part);
-        let others = changed.flat_map(|(interest, _)| interest.holders.iter().chain(&interest.claimants));
-        let affected = others.filter(|other| *other != app).cloned().collect();
-        for id in &before {
-            if self.objects.get(id).is_some_and(Interest::is_empty) {
+        for &(id, claims) in &claimed {
+            enrol(&mut self.objects.entry(id.clone()).or_default().claimants, app, claims);
+        }
+        // The earlier holder lets go when the heir's intent becomes a record.
+        let was_intent = |id| old.inventory.entries.get(id).is_some_and(|entry| entry.uid.is_none());
+        let entries = member.inventory.entries.iter();
+        let recorded = entries.filter(|(id, entry)| entry.uid.is_some() && was_intent(*id)).map(|(id, _)| id);
+        let mut affected = BTreeSet::new();
+        for id in held.iter().chain(&claimed).map(|&(id, _)| id).chain(recorded) {
+            let Some(interest) = self.objects.get(id) else { continue };
+            affected.extend(interest.holders.iter().chain(&interest.claimants).filter(|other| *other != app).cloned());
+            if interest.holders.is_empty() && interest.claimants.is_empty() {
                 self.objects.remove(id);
             }
         }
@@ -168,13 +161,24 @@ impl Fleet {
     }
 }
 
-impl Interest {
-    /// Whether the Application holds the object, and whether it claims it.
-    fn part(&self, app: &Arc<str>) -> (bool, bool) {
-        (self.holders.contains(app), self.claimants.contains(app))
+/// The ids that only one of the two lists, each with whether that is the new one.
+fn differences<'a, I: Iterator<Item = &'a ObjectId>>(
+    old: &'a Member,
+    new: &'a Member,
+    list: impl Fn(&'a Member) -> I,
+) -> Vec<(&'a ObjectId, bool)> {
+    // Most saves and renders list the same objects as the one before.
+    if list(old).eq(list(new)) {
+        return Vec::new();
     }
+    let (old, new): (HashSet<_>, HashSet<_>) = (list(old).collect(), list(new).collect());
+    old.difference(&new).map(|&id| (id, false)).chain(new.difference(&old).map(|&id| (id, true))).collect()
+}
 
-    fn is_empty(&self) -> bool {
-        self.holders.is_empty() && self.claimants.is_empty()
+fn enrol(list: &mut Vec<Arc<str>>, app: &Arc<str>, belongs: bool) {
+    if belongs {
+        list.push(app.clone());
+    } else {
+        list.retain(|other| other != app);
     }
 }

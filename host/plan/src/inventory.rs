@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use holdfast_objects::ObjectId;
 use serde::{Deserialize, Serialize};
 
-use crate::{Departure, Millis, Operation, Pin, Propagation, Release, Standing, Wanted, is_default, some_of};
+use crate::{Departure, Millis, Operation, Pin, Propagation, Release, Standing, Target, Wanted, is_default, some_of};
 
 /// How many objects that left are remembered, for `holdfast why`.
 const MAX_FAREWELLS: usize = 100;
@@ -154,6 +154,11 @@ impl Entry {
         (self.on_prune, self.on_cascade) = (wanted.options.on_prune, wanted.options.on_cascade);
     }
 
+    /// Whether it is marked to be deleted and to stay gone.
+    pub(crate) fn is_leaving(&self) -> bool {
+        self.departure.as_ref().is_some_and(Departure::is_final)
+    }
+
     /// Whether a live object is the one recorded here. Labels can be copied, so they count only for an intent.
     pub fn is(&self, uid: &str, nonce: Option<&str>) -> bool {
         self.uid.as_deref().map_or(nonce == Some(&self.nonce), |recorded| recorded == uid)
@@ -164,7 +169,9 @@ impl Inventory {
     /// Records that an object is about to be created or adopted. Save the inventory before writing the object.
     pub fn intend(&mut self, wanted: &Wanted, nonce: &str, adopted: bool) -> &mut Entry {
         let entry = self.entries.entry(wanted.id.clone()).or_default();
-        *entry = Entry { nonce: nonce.to_owned(), adopted, ..Entry::default() };
+        // Self-heal to the last good render can make an object again that the latest render lacks.
+        let departure = entry.departure.take().filter(|it| it.cause == crate::Cause::Prune && it.deleted_at.is_none());
+        *entry = Entry { nonce: nonce.to_owned(), adopted, departure, ..Entry::default() };
         entry.describe(wanted);
         entry
     }
@@ -193,11 +200,12 @@ impl Inventory {
         self.farewells.push_back(farewell);
     }
 
-    /// What the Application wanted when it last rendered.
-    pub fn last_claims(&self) -> impl Iterator<Item = &ObjectId> {
-        let wanted =
-            self.entries.iter().filter(|(_, entry)| !entry.departure.as_ref().is_some_and(Departure::is_final));
-        wanted.map(|(id, _)| id).chain(&self.contested)
+    /// What the Application renders or, if it has no render now, what it wanted when it last had one.
+    pub(crate) fn claims<'a>(&'a self, target: Option<&'a Target>) -> Box<dyn Iterator<Item = &'a ObjectId> + 'a> {
+        if let Some(target) = target {
+            return Box::new(target.claims());
+        }
+        Box::new(self.entries.iter().filter(|(_, entry)| !entry.is_leaving()).map(|(id, _)| id).chain(&self.contested))
     }
 }
 

@@ -7,6 +7,8 @@ pub mod guard;
 mod inventory;
 mod operation;
 mod target;
+#[cfg(test)]
+mod tests;
 
 pub use apis::{Apis, KindInfo, Scope};
 pub use departure::{Cause, Departure, Occasion, Standing};

@@ -3,13 +3,13 @@
 use std::{
     collections::{BTreeSet, HashMap},
     sync::Arc,
-    time::Duration,
 };
 
 use holdfast_manifest::Node;
 use holdfast_objects::ObjectId;
 use serde_json::Value;
 
+use super::Limits;
 use crate::{Inventory, Keep, Millis, Options, Target};
 
 #[derive(Default)]
@@ -57,51 +57,10 @@ pub struct Sibling {
     pub inventory: Arc<Inventory>,
     /// What it renders now. `None` if it is broken or suspended.
     pub target: Option<Arc<Target>>,
-    /// The commit that it rendered, if it follows the same repository and would prune on its own.
-    pub prunes_at: Option<String>,
+    /// It follows the same repository, and prunes on its own.
+    pub prunes: bool,
     /// Why it has not rendered the commit, if the commit touched it. It might be where an object is moving to.
     pub unrendered: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Limits {
-    pub max_deletions: usize,
-    pub max_percent: usize,
-    pub max_applications: usize,
-    pub sibling_timeout: Millis,
-}
-
-impl Default for Limits {
-    fn default() -> Self {
-        Self::of(&holdfast_api::Guard::default())
-    }
-}
-
-impl Limits {
-    pub fn of(guard: &holdfast_api::Guard) -> Self {
-        Self {
-            max_deletions: guard.max_deletions.unwrap_or(20) as usize,
-            max_percent: guard.max_percent.unwrap_or(50) as usize,
-            max_applications: guard.max_applications.unwrap_or(10) as usize,
-            sibling_timeout: guard.sibling_timeout.map_or(Duration::from_secs(300), Duration::from).as_millis()
-                as Millis,
-        }
-    }
-
-    /// The settings that allow more than `before` did. The time-out is not among them: it only ever ends in a hold.
-    pub fn looser_than(&self, before: &Self) -> Option<String> {
-        let settings = [
-            ("maxDeletions", before.max_deletions, self.max_deletions),
-            ("maxPercent", before.max_percent, self.max_percent),
-            ("maxApplications", before.max_applications, self.max_applications),
-        ];
-        let raised: Vec<_> = settings
-            .iter()
-            .filter(|(_, old, new)| new > old)
-            .map(|(name, _, new)| format!("{name} to {new}"))
-            .collect();
-        (!raised.is_empty()).then(|| format!("raises {}", raised.join(" and ")))
-    }
 }
 
 impl Live {
@@ -140,10 +99,7 @@ impl Live {
 }
 
 impl Sibling {
-    pub(super) fn claims(&self) -> Box<dyn Iterator<Item = &ObjectId> + '_> {
-        match &self.target {
-            Some(target) => Box::new(target.objects.iter().map(|wanted| &wanted.id)),
-            None => Box::new(self.inventory.last_claims()),
-        }
+    pub(super) fn claims(&self) -> impl Iterator<Item = &ObjectId> {
+        self.inventory.claims(self.target.as_deref())
     }
 }

@@ -1,45 +1,48 @@
-//! Begins, keeps and releases the hold that the rules ask for.
+//! Begins, keeps or releases the hold that the rules ask for.
 
-use super::{Candidate, Case, Verdict};
-use crate::{Hold, Inventory, Released, short_digest};
+use std::mem::take;
 
-/// Returns the id of the hold, if an Approval released it.
-pub(super) fn settle(case: &mut Case, inventory: &mut Inventory) -> Option<String> {
-    let earlier = inventory.hold.take();
+use holdfast_objects::ObjectId;
+
+use super::{
+    case::{Candidate, Case, Verdict},
+    is_precious,
+};
+use crate::{Hold, Released, short_digest};
+
+pub enum Ruling {
+    NoObjection,
+    Held(Hold),
+    Released { released: Released, loosened: Vec<(ObjectId, String)> },
+}
+
+/// One objection holds every deletion that counts: they came with the same render, and are approved together.
+fn is_held(candidate: &Candidate) -> bool {
+    !candidate.charges.is_empty() || candidate.counts()
+}
+
+pub fn settle(case: &mut Case) -> Ruling {
     if case.objections.is_empty() {
-        return None;
+        return Ruling::NoObjection;
     }
-    let is_held = |it: &Candidate| !it.charges.is_empty() || (it.counts() && !it.departure.is_cleared());
-    let objects: Vec<_> =
-        case.open().filter(|it| is_held(it)).map(|it| (it.id, &it.entry.uid, it.departure.cause)).collect();
-    let set = short_digest(&(objects, &case.loosened));
-    let (id, since) = match earlier {
-        Some(hold) if hold.set == set => (hold.id, hold.since),
-        _ => (format!("{:012x}", short_digest(&(set, &case.facts.nonce)) >> 16), case.facts.now),
+    let (facts, loosened) = (case.facts, take(&mut case.loosened));
+    // An approval for an ordinary object is none for the data that it turns out to own.
+    let owns_data = |id| !is_precious(id) && facts.takes_along.contains_key(id);
+    let held = case.open().filter(|it| is_held(it));
+    let held = held.map(|it| (it.id, &it.entry.uid, it.departure.cause, owns_data(it.id)));
+    let set = short_digest(&(held.collect::<Vec<_>>(), &loosened));
+    let (id, since) = match &case.inventory.hold {
+        Some(earlier) if earlier.set == set => (earlier.id.clone(), earlier.since),
+        _ => (format!("{:012x}", short_digest(&(set, &facts.nonce)) >> 16), facts.now),
     };
 
-    if case.facts.approvals.contains(&id) {
+    if facts.approvals.contains(&id) {
         case.decide(|it| is_held(it).then_some(Verdict::Approved));
-        inventory.allowed_guards.extend(case.loosened.iter().cloned());
-        inventory.released =
-            Some(Released { id: id.clone(), at: case.facts.now, fleet_commits: case.fleet_commits.clone() });
-        return Some(id);
+        let released = Released { id, at: facts.now, fleet_commits: take(&mut case.fleet_commits) };
+        return Ruling::Released { released, loosened };
     }
     case.decide(|it| is_held(it).then_some(Verdict::Held));
-    for departure in inventory.entries.values_mut().filter_map(|entry| entry.departure.as_mut()) {
-        departure.fleet_wide |= case.fleet_commits.contains(&departure.commit);
-    }
-    let (mut rules, reasons): (Vec<_>, _) =
-        case.objections.drain(..).map(|(rule, reason)| (rule.to_owned(), reason)).unzip();
+    let (mut rules, reasons): (Vec<_>, _) = case.objections.drain(..).map(|(rule, why)| (rule.to_owned(), why)).unzip();
     rules.dedup();
-    inventory.hold = Some(Hold {
-        id,
-        set,
-        since,
-        rules,
-        reasons,
-        blocks_writes: case.blocks_writes,
-        loosened: case.loosened.clone(),
-    });
-    None
+    Ruling::Held(Hold { id, set, since, rules, reasons, blocks_writes: case.blocks_writes, loosened })
 }

@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 
 use holdfast_objects::ObjectId;
 
-use super::Cleared;
-use crate::{Inventory, Millis, Propagation};
+use super::Live;
+use crate::{Departure, Entry, Inventory, Millis, Propagation};
 
 /// How long a CronJob's controller is given to notice a new template. Until then it may start a Job from the old one.
 pub const CRON_JOB_LAG: Millis = 15_000;
@@ -17,6 +17,16 @@ pub struct Usage {
     /// Each ConfigMap, Secret, claim or service account that something names, with one such thing.
     pub users: HashMap<ObjectId, ObjectId>,
     pub namespaces_with_cron_jobs: HashSet<String>,
+}
+
+/// An object that may be deleted unless it is in use.
+#[derive(Debug)]
+pub struct Cleared {
+    id: ObjectId,
+    uid: String,
+    resource_version: String,
+    propagation: Propagation,
+    is_final: bool,
 }
 
 /// Permission to delete one object, as it was when the guard saw it.
@@ -50,6 +60,20 @@ impl Deletion {
 }
 
 impl Cleared {
+    pub(super) fn new(id: &ObjectId, entry: &Entry, departure: &Departure, live: &Live) -> Self {
+        Self {
+            id: id.clone(),
+            uid: live.uid.clone(),
+            resource_version: live.resource_version.clone(),
+            propagation: entry.propagation,
+            is_final: departure.is_final(),
+        }
+    }
+
+    pub fn id(&self) -> &ObjectId {
+        &self.id
+    }
+
     /// Whether [`Cleared::unless_used`] needs the usage of its namespace.
     pub fn may_be_used(&self) -> bool {
         self.is_final

@@ -1,0 +1,69 @@
+//! The rule that looks at what one commit does to every Application.
+
+use std::collections::{BTreeSet, HashSet};
+
+use holdfast_objects::ObjectId;
+
+use crate::{
+    Cause, Entry, Keep, Standing,
+    guard::{
+        Sibling,
+        case::{Candidate, Case},
+    },
+};
+
+/// The commit that still rendered an object, and the one that no longer did.
+type Change<'a> = (&'a str, &'a str);
+
+/// A slip in a shared base takes a little from each of many Applications. One approval releases them all.
+pub fn fleet_wide(case: &mut Case) {
+    let changes: BTreeSet<_> = case.open().filter_map(change_of).collect();
+    if changes.is_empty() {
+        return;
+    }
+    let facts = case.facts;
+    let rendered: HashSet<_> = case.rendered().collect();
+    for change @ (_, commit) in changes {
+        let is_part = |it: &Candidate| change_of(it) == Some(change);
+        let count = 1 + facts.siblings.iter().filter(|it| deletes(it, change, &rendered)).count();
+        // Once held it stays held, although the count falls as Applications break or are deleted.
+        if count <= facts.limits.max_applications && !case.open().any(|it| is_part(it) && it.departure.fleet_wide) {
+            continue;
+        }
+        // An approval from before the deletions were seen was for another time that this commit was deployed.
+        let since = case.open().filter(|it| is_part(it)).map(|it| it.departure.since).min().unwrap_or_default();
+        let mut releases = facts.siblings.iter().filter_map(|it| it.inventory.released.as_ref());
+        if releases.any(|released| released.fleet_commits.contains(commit) && released.at >= since) {
+            continue;
+        }
+        let why = format!(
+            "commit {commit:.10} deletes from {count} Applications; approving this hold releases that for all of them"
+        );
+        case.hold_deletions(|it| is_part(it).then(|| why.clone()));
+        case.open_mut().filter(|it| is_part(it)).for_each(|it| it.fleet_wide = true);
+        case.fleet_commits.insert(commit.to_owned());
+    }
+}
+
+fn change_of<'a>(candidate: &Candidate<'a>) -> Option<Change<'a>> {
+    let (previous, commit) = (&candidate.departure.previous_commit, &candidate.departure.commit);
+    (candidate.counts() && candidate.departure.cause == Cause::Prune && previous != commit)
+        .then_some((previous, commit))
+}
+
+/// Whether the sibling has deleted, is deleting or is about to delete anything for the same change.
+fn deletes(sibling: &Sibling, (previous, commit): Change, rendered: &HashSet<&ObjectId>) -> bool {
+    let Some(target) = sibling.target.as_ref().filter(|_| sibling.prunes) else { return false };
+    let inventory = &sibling.inventory;
+    let would_go = |id, entry: &Entry| entry.hook.is_none() && entry.on_prune != Keep::Always && !rendered.contains(id);
+    let has_deleted = || inventory.farewells.iter().any(|farewell| farewell.counted && farewell.commit == commit);
+    let is_deleting = || {
+        inventory.departures().any(|(id, entry, it)| {
+            // Of two quick commits it may have seen only one, so either end of the change will do.
+            let is_same = it.commit == commit || (it.previous_commit == previous && it.standing != Standing::Approved);
+            is_same && it.cause == Cause::Prune && !it.superseded && would_go(id, entry)
+        })
+    };
+    let is_about_to = || inventory.losses(target).any(|loss| !loss.superseded && would_go(loss.id, loss.entry));
+    has_deleted() || is_deleting() || is_about_to()
+}
