@@ -68,6 +68,10 @@ impl<'a> Referrer<'a> {
         by_original_scope: &'a HashMap<Text, Vec<Slot>>,
     ) -> Result<Self> {
         let subjects = object.get("subjects").filter(|_| this.id.gvk.kind == "RoleBinding").and_then(Node::as_list);
+        let mut placed = subjects.into_iter().flatten().filter(|subject| subject.get("namespace").is_some());
+        if let Some(kind) = placed.find_map(|subject| subject.get("kind").filter(|kind| kind.is_null())) {
+            return Err(wrong_type(kind, "a kind"));
+        }
         let accounts = subjects.into_iter().flatten().filter(|subject| subject.kind() == Some("ServiceAccount"));
         let namespaces = accounts.filter_map(|account| account.get("namespace")).map(|namespace| {
             if namespace.is_null() { Err(wrong_type(namespace, "a namespace")) } else { Ok(raw(namespace).into()) }

@@ -1,6 +1,6 @@
 //! An object, with what the build remembers about it.
 
-use holdfast_sdk::{Map, Node, Text, Value};
+use holdfast_sdk::{Map, Node, Origin, Text, Value};
 
 use crate::{
     Result,
@@ -38,8 +38,9 @@ pub struct History {
 #[derive(Clone)]
 pub struct Linked {
     pub key: Text,
-    pub text: Text,
-    pub paths: Vec<Text>,
+    pub value: Node,
+    /// Each map's path and origin, sorted by path. A map that a patch has replaced has another origin.
+    pub maps: Vec<(Text, Origin)>,
 }
 
 impl Resource {
@@ -89,38 +90,40 @@ impl Resource {
 
     /// Makes each annotation a string of its own, as kustomize does whenever it sets one.
     pub fn rewrite_annotations(&mut self) -> Result<&mut Map> {
-        self.linked.iter_mut().for_each(|linked| linked.paths.retain(|path| path != "metadata/annotations"));
+        self.linked.iter_mut().for_each(|linked| linked.maps.retain(|(path, _)| path != "metadata/annotations"));
         let annotations = self.annotations()?;
         scalars::stringify(annotations);
         Ok(annotations)
     }
 
-    /// Spreads a change in one copy of a linked value to the others.
+    /// Spreads a change in one copy of a linked value to the others. Of several changes the last wins.
     pub fn follow_links(&mut self) {
-        for Linked { key, text, paths } in &mut self.linked {
+        for Linked { key, value, maps } in &mut self.linked {
             let mut changed = None;
-            paths.retain(|path| {
+            maps.retain(|map| {
                 let mut present = false;
-                each_copy(&mut self.node, path, key, |copy| {
+                each_copy(&mut self.node, map, key, |copy| {
                     present = true;
-                    if scalars::raw(copy) != *text {
+                    if scalars::raw(copy) != scalars::raw(value) || copy.origin != value.origin {
                         changed = Some(copy.clone());
                     }
                 });
                 present
             });
             if let Some(changed) = changed {
-                *text = scalars::raw(&changed).into();
-                paths.iter().for_each(|path| each_copy(&mut self.node, path, key, |copy| *copy = changed.clone()));
+                maps.iter().for_each(|map| each_copy(&mut self.node, map, key, |copy| *copy = changed.clone()));
+                *value = changed;
             }
         }
     }
 }
 
-fn each_copy(object: &mut Node, path: &str, key: &str, mut visit: impl FnMut(&mut Node)) {
+fn each_copy(object: &mut Node, (path, origin): &(Text, Origin), key: &str, mut visit: impl FnMut(&mut Node)) {
     // A path that a patch has turned into something else holds no copy.
     let _ = field_spec::visit(object, path, Create::Nothing, &mut |map| {
-        map.get_mut(key).map(&mut visit);
+        if map.origin == *origin {
+            map.get_mut(key).map(&mut visit);
+        }
         Ok(())
     });
 }

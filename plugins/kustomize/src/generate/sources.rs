@@ -9,6 +9,7 @@ use crate::{
     fields::{Fields, Located, Rules},
     folder::Folder,
     scalars::plain_meaning,
+    warn,
 };
 
 /// Kustomize stops reading an env file at a longer line, and says nothing.
@@ -42,6 +43,9 @@ impl Sources {
                     return Err(origin.error("the line is 64 KiB or longer; put the value under `files`"));
                 }
                 let line = line.strip_suffix('\r').unwrap_or(line).trim_start();
+                if line.trim_end().contains('\r') {
+                    warn(folder.host, &origin, "a carriage return alone ends no line; save the file with LF or CRLF");
+                }
                 let (key, value) = line.split_once('=').unwrap_or((line, ""));
                 if !key.is_empty() && !key.starts_with('#') {
                     add(&mut values, key, value.into(), origin)?;

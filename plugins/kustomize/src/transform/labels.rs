@@ -57,7 +57,7 @@ pub fn add_pairs(resources: &mut Resources, pairs: &[(Text, Located)], specs: &[
     if pairs.is_empty() {
         return Ok(());
     }
-    // For each pair, the paths at which it was new to the current object.
+    // For each pair, the current object's maps that it was new to.
     let mut added_at = vec![Vec::new(); pairs.len()];
     resources.edit_all(|resource| {
         for spec in specs {
@@ -65,7 +65,7 @@ pub fn add_pairs(resources: &mut Resources, pairs: &[(Text, Located)], specs: &[
                 let Value::Map(map) = &mut field.value else {
                     return if field.is_null() { Ok(()) } else { Err(wrong_type(field, "a map")) };
                 };
-                for ((key, value), paths) in pairs.iter().zip(&mut added_at) {
+                for ((key, value), maps) in pairs.iter().zip(&mut added_at) {
                     match map.get_mut(key) {
                         Some(old) if old.as_scalar().is_some() => {
                             scalars::set_string(old, value)?;
@@ -74,18 +74,19 @@ pub fn add_pairs(resources: &mut Resources, pairs: &[(Text, Located)], specs: &[
                         Some(old) => *old = value.to_node(),
                         None => {
                             map.entries.push(Entry::new(key.clone(), value.to_node()));
-                            paths.push(spec.path.clone());
+                            maps.push((spec.path.clone(), field.origin.clone()));
                         }
                     }
                 }
                 Ok(())
             })?;
         }
-        for ((key, value), paths) in pairs.iter().zip(&mut added_at) {
-            if paths.len() > 1 {
-                resource.linked.push(Linked { key: key.clone(), text: value.text.clone(), paths: paths.clone() });
+        for ((key, value), maps) in pairs.iter().zip(&mut added_at) {
+            if maps.len() > 1 {
+                maps.sort_by(|(a, _), (b, _)| a.cmp(b));
+                resource.linked.push(Linked { key: key.clone(), value: value.to_node(), maps: maps.clone() });
             }
-            paths.clear();
+            maps.clear();
         }
         Ok(())
     })

@@ -24,7 +24,8 @@ pub fn kustomize(folder: &Path, arguments: &[&str]) -> Result<String, String> {
     let output = Command::new("kustomize").args(arguments).current_dir(folder).output();
     let output = output.expect("kustomize is on the PATH; run the tests with ./dev test");
     let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-    if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(&output.stderr)) }
+    let cause = || text(&output.stderr).split_inclusive('\n').filter(|line| !line.starts_with("# Warning")).collect();
+    if output.status.success() { Ok(text(&output.stdout)) } else { Err(cause()) }
 }
 
 /// What kubectl would read in the output of `kustomize build`.

@@ -12,6 +12,8 @@ use serde_json::{Value as Json, json};
 use crate::compare;
 
 const RBAC: &str = "rbac.authorization.k8s.io";
+/// A patch never sets these to null: no API server would take the result.
+const MERGE_KEYS: [&str; 3] = ["name", "port", "containerPort"];
 const TYPES: [(&str, &str); 8] = [
     ("apps/v1", "Deployment"),
     ("apps/v1", "StatefulSet"),
@@ -201,7 +203,7 @@ impl Repository {
                 items.extend(self.one_in(30).then(|| json!({"$patch": directive})));
             }
             Json::Object(map) => {
-                for (_, value) in map.iter_mut().filter(|(key, _)| *key != "name") {
+                for (_, value) in map.iter_mut().filter(|(key, _)| !MERGE_KEYS.contains(&key.as_str())) {
                     if self.one_in(25) { *value = Json::Null } else { self.add_directives(value) }
                 }
                 map.extend(self.one_in(25).then(|| ("$patch".to_owned(), json!(directive))));
