@@ -62,7 +62,7 @@ pub fn spawn(
     }
     let actor = Actor {
         shared: shared.clone(),
-        ledger: Ledger::new(&app.name, &app.uid, loaded),
+        ledger: Ledger::new(&app.uid, loaded),
         must_reload,
         memory: <_>::default(),
         remembered: <_>::default(),
@@ -95,6 +95,7 @@ pub fn stop(shared: &Arc<Shared>, app: &Arc<App>) {
         }
         shared.change_fleet(|fleet| fleet.remove(&app.uid));
         shared.fleet_news.send_replace(());
+        Ledger::discard(&shared.cluster, &app.uid).await;
     });
 }
 

@@ -4,7 +4,7 @@ use std::{collections::HashMap, fmt::Debug, path::PathBuf, sync::Arc, time::Dura
 
 use futures::StreamExt;
 use holdfast_api::{Application, Approval, HOME};
-use holdfast_sync::{INVENTORY_LABEL, decode_inventory};
+use holdfast_sync::{INVENTORY_LABEL, Ledger, decode_inventory};
 use k8s_openapi::{
     api::core::v1::{ConfigMap, Secret},
     apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition,
@@ -36,7 +36,7 @@ const FAILED_DISCOVERY_RETRY: Duration = Duration::from_secs(30);
 pub async fn start(shared: &Arc<Shared>, plugin_dir: Option<PathBuf>) {
     let client = shared.cluster.client();
     // The inventories that exist at start. After that, each Application's task keeps its own.
-    let found = Arc::new(Mutex::new(Some(HashMap::new())));
+    let found = Arc::new(Mutex::new(Some(HashMap::<String, Vec<_>>::new())));
     let (this, inventories) = (shared.clone(), found.clone());
     let secrets = follow(Api::<Secret>::namespaced(client.clone(), HOME), move |metadata, secret| {
         let Some(uid) = metadata.labels.as_ref().and_then(|labels| labels.get(INVENTORY_LABEL)) else {
@@ -44,13 +44,11 @@ pub async fn start(shared: &Arc<Shared>, plugin_dir: Option<PathBuf>) {
                 .feeds
                 .set_secret(metadata.name.as_deref().unwrap_or_default(), secret.and_then(RepositorySecret::of));
         };
-        if metadata.name.as_deref().and_then(|name| name.strip_prefix(holdfast_plan::INVENTORY_PREFIX)) != Some(uid) {
-            return;
-        }
+        let named_for = metadata.name.as_deref().and_then(|name| name.strip_prefix(holdfast_plan::INVENTORY_PREFIX));
         match (&mut *inventories.lock(), secret, this.app(uid)) {
-            (Some(found), Some(secret), None) => {
-                drop(found.insert(uid.clone(), decode_inventory(&serde_json::json!(secret))))
-            }
+            (Some(found), Some(secret), None) => found.entry(uid.clone()).or_default().push(serde_json::json!(secret)),
+            // A large inventory's other Secrets count only once its first one names them.
+            _ if named_for != Some(uid) => {}
             (_, None, Some(app)) => app.inventory_changed(u64::MAX),
             (_, _, Some(app)) => {
                 app.inventory_changed(metadata.resource_version.as_ref().and_then(|it| it.parse().ok()).unwrap_or(0))
@@ -83,15 +81,18 @@ pub async fn start(shared: &Arc<Shared>, plugin_dir: Option<PathBuf>) {
                     &object.namespace().unwrap_or_default(),
                     Definition::of(object, None),
                 );
-                let inventory = inventories.lock().as_mut().and_then(|found| found.remove(uid));
-                actor::spawn(&this, app, inventory.unwrap_or_else(|| Ok(<_>::default())), start.clone());
+                let secrets = inventories.lock().as_mut().and_then(|found| found.remove(uid));
+                actor::spawn(&this, app, decode_inventory(uid, &secrets.unwrap_or_default()), start.clone());
             }
             (None, app) => app.into_iter().for_each(|app| actor::stop(&this, &app)),
         }
         this.status_news.send_replace(());
     })
     .await;
-    *found.lock() = None;
+    let of_deleted_applications = found.lock().take().unwrap_or_default();
+    for uid in of_deleted_applications.keys().filter(|uid| shared.app(uid).is_none()) {
+        Ledger::discard(&shared.cluster, uid).await;
+    }
     plugin_dir.into_iter().for_each(|dir| follow_plugins(shared.clone(), dir));
     started.send_replace(true);
 }

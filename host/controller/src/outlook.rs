@@ -25,9 +25,7 @@ pub struct Outlook {
     pub source: Source,
     pub snapshot: Option<Snapshot>,
     pub result: Result<Made, Refusal>,
-    /// What this render read, and if it was refused, what the last good one read as well.
     pub reads: Reads,
-    good_reads: Reads,
     inputs: Inputs,
 }
 
@@ -78,6 +76,11 @@ impl Made {
 impl Outlook {
     pub fn target(&self) -> Option<&Arc<Target>> {
         self.result.as_ref().ok().map(|made| &made.target)
+    }
+
+    /// Whether it shows what the head of the branch renders to.
+    pub fn shows_head(&self) -> bool {
+        self.result.as_ref().is_ok_and(|made| self.head.commit() == Ok(&made.basis.commit))
     }
 }
 
@@ -139,17 +142,9 @@ impl Shared {
             discovered: inputs.discovered.clone(),
         };
         let use_cache = if again == Again::Uncached { UseCache::Overwrite } else { UseCache::Yes };
-        let (result, mut reads) = self.make(order, snapshot.clone(), pipeline, earlier, use_cache).await;
-        let good_reads = match (&result, slot.as_ref()) {
-            (Err(_), Some(known)) => known.good_reads.clone(),
-            _ => reads.clone(),
-        };
-        if result.is_err() {
-            reads.extend(&good_reads);
-        }
-        let outlook =
-            Arc::new(Outlook { feed, head, source, snapshot: snapshot.ok(), result, reads, good_reads, inputs });
-        if slot.as_ref().is_some_and(|known| known.result.is_ok() != outlook.result.is_ok()) {
+        let (result, reads) = self.make(order, snapshot.clone(), pipeline, earlier, use_cache).await;
+        let outlook = Arc::new(Outlook { feed, head, source, snapshot: snapshot.ok(), result, reads, inputs });
+        if slot.as_ref().is_some_and(|known| known.shows_head() != outlook.shows_head()) {
             self.fleet_news.send_replace(());
         }
         // An Application that was deleted meanwhile must not come back to the table.
@@ -166,10 +161,14 @@ impl Shared {
 
     /// Renders something that was synced before.
     pub async fn render_version(self: &Arc<Self>, app: &App, version: &Version) -> Result<Arc<Target>, Refusal> {
+        self.make_version(app, version).await.0.map(|made| made.target)
+    }
+
+    pub async fn make_version(self: &Arc<Self>, app: &App, version: &Version) -> (Result<Made, Refusal>, Reads) {
         let (spec, discovered) = (app.definition().spec.clone(), self.cluster.discovered());
         let pipeline = Pipeline::of(&version.source, &self.config_maps.read());
         let order = Order { name: app.name.clone(), spec, source: version.source.clone(), discovered };
-        self.make(order, self.snapshot_of(version).await, pipeline, None, UseCache::Yes).await.0.map(|made| made.target)
+        self.make(order, self.snapshot_of(version).await, pipeline, None, UseCache::Yes).await
     }
 
     /// Renders again without the cache, and says whether that gives other objects.

@@ -180,8 +180,7 @@ impl Actor {
         }
         let loaded = Ledger::load(&self.shared.cluster, &self.app.uid).await?;
         self.shared.change_fleet(|fleet| fleet.set_inventory(&self.app.uid, loaded.inventory.clone()));
-        (self.ledger, self.must_reload, self.memory) =
-            (Ledger::new(&self.app.name, &self.app.uid, loaded), false, <_>::default());
+        (self.ledger, self.must_reload, self.memory) = (Ledger::new(&self.app.uid, loaded), false, <_>::default());
         self.report_missing_inventory();
         Ok(())
     }

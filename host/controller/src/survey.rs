@@ -12,9 +12,9 @@ use std::{
 use futures::StreamExt;
 use holdfast_api::{GROUP, HOME};
 use holdfast_objects::ObjectId;
-use holdfast_plan::{Child, Inventory, Target, guard::Sibling};
+use holdfast_plan::{Child, Inventory, Target, Version, guard::Sibling};
 use holdfast_render::Reads;
-use holdfast_source::{Kind, SharedTree, Tree, TreeError};
+use holdfast_source::{Kind, Tree, TreeError};
 
 use crate::{
     app::{App, Definition},
@@ -31,6 +31,7 @@ pub struct Survey<'a> {
     pub app: &'a App,
     /// `None` during a cascade.
     pub own: Option<&'a Outlook>,
+    pub began: Instant,
 }
 
 /// One other Application.
@@ -48,10 +49,13 @@ impl Survey<'_> {
         if definition.invalid.is_some() || definition.is_deleting || definition.spec.suspend {
             return None;
         }
-        let not_before = self.own.filter(|_| self.shares_repository(app)).map(|own| own.head.found);
         let latest = self.shared.outlook(app, &definition, None, Again::Never).await;
-        let is_current = not_before.is_none() || self.own.is_some_and(|own| own.head.commit() == latest.head.commit());
-        Some(if is_current { latest } else { self.shared.outlook(app, &definition, not_before, Again::Never).await })
+        if !self.shares_repository(app) || self.own.is_some_and(|own| own.head.commit() == latest.head.commit()) {
+            return Some(latest);
+        }
+        // A cascade has no commit of its own. Whoever asked for it may just have moved its objects.
+        let not_before = self.own.map_or(self.began, |own| own.head.found);
+        Some(self.shared.outlook(app, &definition, Some(not_before), Again::Never).await)
     }
 
     /// Also returns the children that it made up, which are remembered only while someone holds them.
@@ -86,20 +90,14 @@ impl Survey<'_> {
             looks.extend(self.look_at(new).await);
         }
 
-        let before = match (since, self.own) {
-            (Some(commit), Some(own)) if looks.iter().any(Look::is_stuck) => Some(
-                self.shared.feeds.snapshot(&own.source.repo_url, commit, Instant::now()).await.ok().map(|it| it.tree),
-            ),
-            _ => None,
-        };
         let leaving = self.leaving(&looks);
         let mut siblings = Vec::with_capacity(looks.len());
         for look in &looks {
             // One that is being removed is no destination, and one that is being changed is judged by its new spec.
             let is_replaced = look.parent_reads.is_none()
                 && (prospects.contains_key(&look.app.name) || leaving.contains(&look.app.name));
-            let is_awaited = match before.clone().filter(|_| look.is_stuck() && !is_replaced) {
-                Some(before) => self.was_touched(look, before).await,
+            let is_awaited = match since.filter(|_| look.is_stuck() && !is_replaced) {
+                Some(since) => self.was_touched(look, since).await,
                 None => false,
             };
             siblings.push(self.describe(look, is_awaited));
@@ -120,10 +118,13 @@ impl Survey<'_> {
     /// A stand-in for a child that is new, or whose manifest differs from what is applied.
     fn prospect(&self, child: &Child) -> Option<Arc<App>> {
         let is_as_rendered = |app: &Arc<App>| *app.definition().spec == child.spec;
-        if child.id.namespace != HOME
-            || child.id.name == self.app.name
-            || self.shared.named(&child.id.name).is_some_and(|app| is_as_rendered(&app))
-        {
+        // We may see a commit before our parent has applied it to us, and must not prune what we are about to render.
+        let changes_us = |app: &Arc<App>| {
+            let spec = &app.definition().spec;
+            self.own.is_some() && (&spec.source, &spec.destination) != (&child.spec.source, &child.spec.destination)
+        };
+        let is_news = |app: Arc<App>| if app.uid == self.app.uid { changes_us(&app) } else { !is_as_rendered(&app) };
+        if child.id.namespace != HOME || !self.shared.named(&child.id.name).is_none_or(is_news) {
             return None;
         }
         let mut prospects = self.shared.prospects.lock();
@@ -147,19 +148,15 @@ impl Survey<'_> {
         parents.flat_map(dropped).collect()
     }
 
-    /// Whether the commits since `before` changed anything that a stuck Application reads, or might read.
-    async fn was_touched(&self, look: &Look, before: Option<SharedTree>) -> bool {
+    /// Whether the commits after `since` changed anything that a stuck Application reads, or might read.
+    async fn was_touched(&self, look: &Look, since: &str) -> bool {
         let Some((own, now)) = self.own.and_then(|own| Some((own, own.snapshot.as_ref()?))) else { return false };
-        let source = &look.app.definition().spec.source;
-        let mut reads = look.parent_reads.clone().unwrap_or_default();
-        if let Some(known) = &*look.app.outlook.lock().await {
-            reads.extend(&known.reads);
-        }
+        let (feeds, source) = (&self.shared.feeds, &look.app.definition().spec.source);
         if look.parent_reads.is_none() {
             if !self.shares_repository(&look.app) {
                 return false;
             }
-            let its_head = self.shared.feeds.snapshot(&source.repo_url, &source.target_revision, own.head.since).await;
+            let its_head = feeds.snapshot(&source.repo_url, &source.target_revision, own.head.since).await;
             if its_head.is_ok_and(|head| head.commit != now.commit)
                 && source.target_revision != own.source.target_revision
             {
@@ -167,7 +164,8 @@ impl Survey<'_> {
             }
         }
         // A commit that can no longer be fetched proves nothing, so the Application counts as touched.
-        let Some(before) = before else { return true };
+        let Ok(before) = feeds.snapshot(&own.source.repo_url, since, Instant::now()).await else { return true };
+        let (before, reads) = (before.tree, self.reads_of(look, since).await);
         let (now, folder) = (now.tree.clone(), source.path.clone());
         let differs = move |_: &Shared| {
             reads.fingerprint(&*before) != reads.fingerprint(&*now)
@@ -176,16 +174,36 @@ impl Survey<'_> {
         self.shared.blocking(differs).await.unwrap_or(true)
     }
 
+    /// A failed render may have stopped early and a suspended Application has none, so an earlier one counts too.
+    async fn reads_of(&self, look: &Look, since: &str) -> Reads {
+        let mut reads = look.parent_reads.clone().unwrap_or_default();
+        let earlier = match &look.outlook {
+            Some(outlook) => {
+                reads.extend(&outlook.reads);
+                self.inventory(&look.app).history.last().map(|release| release.version.clone())
+            }
+            None => {
+                Some(Version { commit: since.into(), source: look.app.definition().spec.source.clone(), digest: 0 })
+            }
+        };
+        if let Some(version) = earlier {
+            reads.extend(&self.shared.make_version(&look.app, &version).await.1);
+        }
+        reads
+    }
+
     fn describe(&self, look: &Look, is_awaited: bool) -> Sibling {
         let (definition, outlook) = (look.app.definition(), look.outlook.as_deref());
         let why = || match (outlook.and_then(|outlook| outlook.result.as_ref().err()), &definition.invalid) {
             (Some(refusal), _) | (_, Some(refusal)) => format!("{:?}", refusal.reason),
+            _ if outlook.is_some() => "busy with an earlier commit".to_owned(),
             _ => "suspended".to_owned(),
         };
         let prunes =
             definition.spec.automation().is_some_and(|automated| automated.prune) && self.shares_repository(&look.app);
+        let is_us = look.app.name == self.app.name;
         Sibling {
-            name: look.app.name.clone(),
+            name: format!("{}{}", look.app.name, if is_us { ", as its parent defines it," } else { "" }),
             inventory: self.inventory(&look.app),
             target: if definition.is_deleting {
                 Some(Arc::default())
@@ -202,15 +220,15 @@ impl Survey<'_> {
     }
 
     fn shares_repository(&self, app: &App) -> bool {
-        self.own.is_some_and(|own| {
-            repository_name(&own.source.repo_url) == repository_name(&app.definition().spec.source.repo_url)
-        })
+        let ours = self.app.definition();
+        let source = self.own.map_or(&ours.spec.source, |own| &own.source);
+        repository_name(&source.repo_url) == repository_name(&app.definition().spec.source.repo_url)
     }
 }
 
 impl Look {
     fn is_stuck(&self) -> bool {
-        !self.app.definition().is_deleting && self.outlook.as_deref().and_then(Outlook::target).is_none()
+        !self.app.definition().is_deleting && !self.outlook.as_deref().is_some_and(Outlook::shows_head)
     }
 }
 

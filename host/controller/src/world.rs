@@ -37,7 +37,7 @@ pub struct Surroundings<'a> {
 
 impl Surroundings<'_> {
     fn survey(&self) -> Survey<'_> {
-        Survey { shared: self.shared, app: self.app, own: self.outlook }
+        Survey { shared: self.shared, app: self.app, own: self.outlook, began: std::time::Instant::now() }
     }
 
     /// The names from here back to this Application, if `dependsOn` leads there.

@@ -2,6 +2,7 @@
 
 use anyhow::{Context, ensure};
 use holdfast_api::{Approval, ApprovalSpec};
+use holdfast_objects::ObjectId;
 use kube::{Api, Resource, ResourceExt};
 
 use super::{AppArgs, plain};
@@ -35,7 +36,17 @@ pub async fn run(Args { app, id }: Args) -> anyhow::Result<()> {
         }
         other => {
             other.map_err(plain)?;
-            println!("approved hold {id} of {} ({} objects)", app.name, hold.count);
+            println!("approved hold {id} of {} ({}):", app.name, hold.rules.join(", "));
+            for object in &hold.objects {
+                let id = ObjectId::new(&object.group, &object.kind, &object.namespace, &object.name);
+                println!("  {id}: {}", object.message);
+            }
+            if let unlisted @ 1.. = (hold.count as usize).saturating_sub(hold.objects.len()) {
+                println!("  and {unlisted} more");
+            }
+            if application.spec.suspend {
+                println!("It takes effect after `holdfast resume {}`.", app.name);
+            }
         }
     }
     Ok(())

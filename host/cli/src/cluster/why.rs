@@ -1,7 +1,5 @@
 //! `holdfast why`: whose an object is, and why it was or was not deleted. It reads the inventories.
 
-use std::collections::HashMap;
-
 use anyhow::{Context, bail};
 use holdfast_api::{Application, HOME};
 use holdfast_objects::ObjectId;
@@ -29,7 +27,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     let inventories = inventories(&client).await?;
     let Some((kind, name)) = args.subject.split_once('/') else {
         let (app, inventory) = inventories.iter().find(|(app, _)| *app == args.subject).with_context(|| {
-            format!("no Application {} has synced anything; to ask about an object, write KIND/NAME", args.subject)
+            format!("there is no inventory of an Application {}; to ask about an object, write KIND/NAME", args.subject)
         })?;
         return Ok(explain_application(app, inventory));
     };
@@ -63,7 +61,8 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         }
     }
     if lines.is_empty() {
-        bail!("no Application has a record of {}, so Holdfast will not delete it", args.subject);
+        let older = "Older deletions, and those of a finished cascade, are in the controller's log";
+        bail!("no Application has a record of {}, so Holdfast will not delete it. {older}.", args.subject);
     }
     println!("{}", lines.join("\n"));
     Ok(())
@@ -117,15 +116,19 @@ async fn inventories(client: &Client) -> anyhow::Result<Vec<(String, std::sync::
     );
     let (all, labelled) = (ListParams::default(), ListParams::default().labels(INVENTORY_LABEL));
     let (applications, secrets) = tokio::try_join!(applications.list(&all), secrets.list(&labelled)).map_err(plain)?;
-    let names: HashMap<_, _> =
-        applications.iter().filter_map(|application| Some((application.uid()?, application.name_any()))).collect();
+    let names = applications.iter().filter_map(|application| Some((application.name_any(), application.uid()?)));
+    let secrets: Vec<_> = secrets.iter().map(|secret| serde_json::json!(secret)).collect();
     let mut inventories = Vec::new();
-    for secret in &secrets {
-        if let Some(name) = names.get(&secret.labels()[INVENTORY_LABEL]) {
-            inventories.push((name.clone(), decode_inventory(&serde_json::json!(secret))?.inventory));
+    for (name, uid) in names {
+        // One that cannot be read must not hide the others.
+        match decode_inventory(&uid, &secrets) {
+            Ok(loaded) if loaded.damaged => {
+                eprintln!("holdfast: {name}: the inventory is damaged, so nothing is deleted")
+            }
+            Ok(loaded) => inventories.push((name, loaded.inventory)),
+            Err(error) => eprintln!("holdfast: {name}: {error}"),
         }
     }
-    inventories.sort_by(|a, b| a.0.cmp(&b.0));
     Ok(inventories)
 }
 

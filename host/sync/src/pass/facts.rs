@@ -74,10 +74,17 @@ pub async fn takes_along(
     let mut along = BTreeMap::<&ObjectId, Vec<String>>::new();
     let mut owners = HashMap::new();
     for (id, object) in owned {
-        for uid in ancestors(cluster, &id.namespace, &object, &mut owners).await? {
-            if let Some(owner) = by_uid.get(uid.as_str()) {
-                along.entry(owner).or_default().push(id.to_string());
+        let Some(uids) = ancestors(cluster, &id.namespace, &object, &mut owners).await? else {
+            // Failing instead would stop the whole sync for an API that it does not use.
+            for (owner, _) in
+                candidates.iter().filter(|(it, _)| it.namespace.is_empty() || it.namespace == id.namespace)
+            {
+                along.entry(owner).or_default().push(format!("perhaps {id}, whose owners' API does not answer"));
             }
+            continue;
+        };
+        for owner in uids.iter().filter_map(|uid| by_uid.get(uid.as_str())) {
+            along.entry(owner).or_default().push(id.to_string());
         }
     }
     let mut described: HashMap<_, _> = along.into_iter().map(|(id, list)| (id.clone(), some_of(list, 10))).collect();
@@ -94,13 +101,14 @@ pub async fn takes_along(
     Ok(described)
 }
 
-/// The UIDs of an object's owners, their owners, and so on. `known` keeps each owner's own references.
+/// The UIDs of an object's owners, their owners, and so on; `None` if discovery of one's kind has failed.
+/// `known` keeps each owner's own references.
 async fn ancestors(
     cluster: &Cluster,
     namespace: &str,
     object: &Value,
     known: &mut HashMap<String, Vec<Value>>,
-) -> Result<HashSet<String>, ApiError> {
+) -> Result<Option<HashSet<String>>, ApiError> {
     let references = |object: &Value| object["metadata"]["ownerReferences"].as_array().cloned().unwrap_or_default();
     let (mut found, mut pending) = (HashSet::new(), references(object));
     while let Some(reference) = pending.pop() {
@@ -111,6 +119,7 @@ async fn ancestors(
         if !known.contains_key(text("uid")) {
             let group = text("apiVersion").rsplit_once('/').map_or("", |(group, _)| group);
             let owner = match cluster.discovered().apis.scope((group, text("kind"))) {
+                Scope::Unknown => return Ok(None),
                 Scope::Absent => None,
                 scope => {
                     let id = ObjectId::new(
@@ -126,7 +135,7 @@ async fn ancestors(
         }
         pending.extend(known[text("uid")].iter().cloned());
     }
-    Ok(found)
+    Ok(Some(found))
 }
 
 async fn contents_of(cluster: &Cluster, namespace: &str) -> String {
@@ -161,9 +170,12 @@ async fn count(cluster: &Cluster, kinds: &[(&String, &String)], namespace: &str)
     some_of(counts.into_iter().map(|(kind, count)| format!("{count} {kind}")), 20)
 }
 
-/// What is in use in these namespaces.
-pub async fn read_usage(cluster: &Cluster, namespaces: BTreeSet<String>) -> Result<Usage, ApiError> {
-    let mut usage = Usage::default();
+/// What is in use in these namespaces, and the users that will neither finish nor go with an owner.
+pub async fn read_usage(
+    cluster: &Cluster,
+    namespaces: BTreeSet<String>,
+) -> Result<(Usage, HashSet<ObjectId>), ApiError> {
+    let (mut usage, mut lasting) = (Usage::default(), HashSet::new());
     for namespace in namespaces {
         // One after the other, parents first, so that no child slips in between two lists.
         for &(group, version, kind, plural) in holdfast_live::REFERRER_KINDS {
@@ -173,6 +185,11 @@ pub async fn read_usage(cluster: &Cluster, namespaces: BTreeSet<String>) -> Resu
                 if kind == "CronJob" {
                     usage.namespaces_with_cron_jobs.insert(namespace.clone());
                 }
+                let is_unbound =
+                    ["ownerReferences", "deletionTimestamp"].iter().all(|key| object["metadata"][key].is_null());
+                if is_unbound && !matches!(kind, "Job" | "Pod") {
+                    lasting.insert(user.clone());
+                }
                 for (used_kind, name) in holdfast_live::names_in_use(group, kind, &object) {
                     usage.users.entry(ObjectId::new("", used_kind, &namespace, &name)).or_insert_with(|| user.clone());
                 }
@@ -180,7 +197,7 @@ pub async fn read_usage(cluster: &Cluster, namespaces: BTreeSet<String>) -> Resu
             cluster.list(&path(&api_version, plural, &namespace, ""), Detail::Whole, note_uses).await?;
         }
     }
-    Ok(usage)
+    Ok((usage, lasting))
 }
 
 fn id_of(group: &str, kind: &str, object: &Value) -> ObjectId {

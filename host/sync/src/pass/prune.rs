@@ -5,7 +5,7 @@ use std::{cmp::Reverse, collections::BTreeMap};
 use holdfast_objects::ObjectId;
 use holdfast_plan::{
     Cause, Departure, Farewell, Scope, Standing, Target,
-    guard::{self, Cleared, Facts, Kept, Limits},
+    guard::{self, Cleared, Facts, Kept, Limits, Live},
     some_of,
 };
 
@@ -64,6 +64,7 @@ impl Pass<'_> {
         if !due.is_empty() {
             facts.live =
                 facts::read_candidates(self.cluster, due.iter().map(|(id, _)| (*id).clone()).collect()).await?;
+            self.count_healable_as_present(&mut facts);
             let unapproved = pending().filter(|(_, departure)| departure.standing != Standing::Approved);
             let present: Vec<_> = unapproved.filter_map(|&(id, _)| Some((id, facts.live.get(id)?.as_ref()?))).collect();
             facts.takes_along = facts::takes_along(self.cluster, &present).await?;
@@ -72,8 +73,33 @@ impl Pass<'_> {
         Ok(facts)
     }
 
-    /// Drops the entries that nothing may prune and someone has deleted by hand.
+    /// Under a hold that distrusts the render, an object that someone deletes is drift, not one deletion less.
+    fn count_healable_as_present(&self, facts: &mut Facts) {
+        if !(self.heals() && self.inventory.hold.as_ref().is_some_and(|hold| hold.blocks_writes)) {
+            return;
+        }
+        let is_held = |it: &Departure| it.standing == Standing::Held && it.cause == Cause::Prune;
+        for (id, entry, _) in self.inventory.departures().filter(|(.., departure)| is_held(departure)) {
+            if let (Some(live @ None), Some(uid)) = (facts.live.get_mut(id), &entry.uid) {
+                *live = Some(Live { uid: uid.clone(), ..Live::default() });
+            }
+        }
+    }
+
+    /// Drops the entries that nothing may prune, once another Application has taken them or someone has deleted them.
     pub(super) async fn forget_vanished(&mut self) -> Result<(), Error> {
+        let idle: Vec<_> = self.inventory.departures().filter(|(.., it)| !it.is_due(self.prunes())).collect();
+        let taken: Vec<_> = self.fleet(|fleet| {
+            let heir = |id: &ObjectId, uid: &String| {
+                let recorded = |app: &str| fleet.inventory(app)?.entries.get(id)?.uid.as_ref();
+                fleet.claimants(id).iter().find(|app| *app != self.app.uid && recorded(app) == Some(uid)).cloned()
+            };
+            idle.iter().filter_map(|&(id, entry, _)| Some((id.clone(), heir(id, entry.uid.as_ref()?)?))).collect()
+        });
+        for (id, heir) in taken {
+            self.let_go(&id, &format!("it was handed over to Application {}", self.world.name_of(&heir)));
+        }
+
         let is_unseen = |id: &ObjectId, it: &Departure| {
             !it.is_due(self.prunes()) && self.cluster.seen(id).is_none() && it.note.is_empty()
         };
@@ -172,13 +198,20 @@ impl Pass<'_> {
     /// `Again` if an object changed since the guard saw it.
     async fn delete(&mut self, cleared: Vec<Cleared>) -> Result<Progress, Error> {
         let namespaces = cleared.iter().filter(|it| it.may_be_used()).map(|it| it.id().namespace.clone()).collect();
-        let usage = facts::read_usage(self.cluster, namespaces).await?;
+        let (usage, lasting) = facts::read_usage(self.cluster, namespaces).await?;
+        let is_cascade = self.inventory.operation.as_ref().is_some_and(|operation| operation.deletes);
         let mut deletions = Vec::new();
         for cleared in cleared {
             let id = cleared.id().clone();
             match cleared.unless_used(&mut self.inventory, &usage, now()) {
                 Ok(deletion) => deletions.push(deletion),
                 Err(Kept::Until(at)) => self.report.wake_by(at),
+                // A cascade would wait for ever on a workload that it leaves.
+                Err(Kept::UsedBy(user))
+                    if is_cascade && lasting.contains(&user) && !self.inventory.entries.contains_key(&user) =>
+                {
+                    self.let_go(&id, &format!("{user} stays, and uses it"));
+                }
                 Err(Kept::UsedBy(user)) => self.report.users.entry(user).or_default().push(id),
             }
         }
@@ -208,12 +241,21 @@ impl Pass<'_> {
         Ok(Progress::Failed(why))
     }
 
+    fn let_go(&mut self, id: &ObjectId, why: &str) {
+        self.inventory.part_with(id, format!("not deleted: {why}"), false, now());
+        self.note("LetGo", format!("{id} is left in the cluster: {why}"));
+    }
+
     fn record_deleted(&mut self, id: &ObjectId, is_gone: bool) {
         let Some(entry) = self.inventory.entries.get_mut(id) else { return };
         let Some(departure) = entry.departure.as_mut() else { return };
         (entry.applied, departure.deleted_at, departure.note) = (None, Some(now()), "it is being deleted".to_owned());
         let counted = departure.cause == Cause::Prune && !departure.superseded && entry.hook.is_none();
         let (why, commit) = (departure.explain(), departure.commit.clone());
+        if departure.cause == Cause::Hook {
+            // It goes with every sync, and would soon be all that is remembered.
+            self.inventory.farewells.retain(|earlier| earlier.id != *id);
+        }
         self.inventory.remember(Farewell {
             id: id.clone(),
             at: now(),
