@@ -14,14 +14,15 @@ const SETTLE: Duration = Duration::from_millis(300);
 
 /// Calls `report` with the matching objects once they are known, and again after each change. Never returns.
 ///
-/// It makes no list request: a watch from revision 0 begins with what exists. One from no revision would too,
-/// but the API server refuses it if its etcd is old.
+/// It makes no list request: a watch from revision 0 begins with what exists.
 pub async fn follow(
     client: kube::Client,
     collection: String,
     selection: WatchParams,
     mut report: impl FnMut(Vec<Value>),
 ) {
+    // With bookmarks this would be a streaming list, which the API server refuses if its etcd is old.
+    let selection = selection.disable_bookmarks();
     loop {
         let attempt = async {
             let request = Request::new(&collection).watch(&selection, "0").map_err(kube::Error::BuildRequest)?;
