@@ -138,7 +138,10 @@ impl Fleet {
         for &(id, holds) in &held {
             let interest = self.objects.entry(id.clone()).or_default();
             enrol(&mut interest.holders, app, holds);
-            if let Some(entry) = old.inventory.entries.get(id).filter(|entry| !entry.adopted && entry.uid.is_some()) {
+            // One that still renders it has lost its inventory, and must adopt the object, not inherit it from itself.
+            let is_let_go = !member.target.as_ref().is_some_and(|target| target.wants(id));
+            if let Some(entry) = old.inventory.entries.get(id).filter(|it| is_let_go && !it.adopted && it.uid.is_some())
+            {
                 interest.bequest.clone_from(&entry.uid);
             }
         }
