@@ -84,7 +84,7 @@ fn describe(app: &str, inventory: &Inventory, entry: &Entry) -> Vec<String> {
     facts.push(format!("Since {}: {}.", time(departure.since), departure.explain()));
     facts.push(match (&inventory.hold, departure.standing) {
         (Some(hold), Standing::Held) => {
-            format!("Not deleted, because it is held: {}.\n  {}", departure.note, hold.explain(app, inventory))
+            format!("Not deleted without an approval: {}.\n  {}", departure.note, hold.explain(app, inventory))
         }
         _ => format!("Not deleted yet: {}.", still_there(&departure.note)),
     });
