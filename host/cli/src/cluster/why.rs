@@ -29,7 +29,8 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         let (app, inventory) = inventories.iter().find(|(app, _)| *app == args.subject).with_context(|| {
             format!("there is no inventory of an Application {}; to ask about an object, write KIND/NAME", args.subject)
         })?;
-        return Ok(explain_application(app, inventory));
+        explain_application(app, inventory);
+        return Ok(());
     };
     let (kind, group) = kind.split_once('.').map_or((kind, None), |(kind, group)| (kind, Some(group)));
     let kinds = kinds_called(&client, &kind.to_lowercase()).await?;
