@@ -1,5 +1,8 @@
 //! Times Holdfast beside the tools that it replaces. `./dev bench NAME` runs the groups whose name holds NAME.
 
+mod cluster;
+mod kustomize;
+mod planner;
 mod render;
 mod timing;
 
@@ -9,7 +12,8 @@ use timing::Table;
 
 type Group = (&'static str, fn(&mut Table));
 
-const GROUPS: &[Group] = &[("render", render::run)];
+const GROUPS: &[Group] =
+    &[("render", render::run), ("planner", planner::run), ("kustomize", kustomize::run), ("cluster", cluster::run)];
 
 fn main() -> ExitCode {
     // Cargo passes `--bench`; under `cargo test --benches` it does not, and unoptimised figures would mislead.
