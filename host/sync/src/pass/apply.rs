@@ -1,9 +1,12 @@
 //! Writes one tier of objects: the intents first, then the applies.
 
-use holdfast_plan::{Applied, Cause, Phase, Target, Wanted, some_of};
+use holdfast_plan::{Applied, Cause, Millis, Phase, Target, Wanted, some_of};
 
 use super::{Pass, Progress, check::fault, in_parallel, operation::finish};
-use crate::{ApiError, Error, cluster::Seen};
+use crate::{ApiError, Error, cluster::Seen, now};
+
+/// How long the API server may go on validating against a CRD's old schema. It gives no sign when it stops.
+const SCHEMA_LAG: Millis = 5000;
 
 impl Pass<'_> {
     /// Writes those of a tier's objects that this sync still has to.
@@ -23,7 +26,7 @@ impl Pass<'_> {
             return Ok(Progress::Done);
         }
         finish!(self.await_prerequisites(target, &due));
-        finish!(self.check_late(&due));
+        finish!(self.check_late(target, &due));
         finish!(self.make_way(target, &due, &run));
         let rejected = self.write(&due).await?;
         // A check is as old as the sync. What was deleted or replaced since then is checked again.
@@ -62,7 +65,7 @@ impl Pass<'_> {
     }
 
     /// Dry-runs the objects that the preflight could not, and records the intent to write them.
-    pub(super) async fn check_late(&mut self, due: &[&Wanted]) -> Result<Progress, Error> {
+    async fn check_late(&mut self, target: &Target, due: &[&Wanted]) -> Result<Progress, Error> {
         let this = &*self;
         let is_checked = |it: &Wanted| {
             this.memory.preflight.passed.contains_key(&it.id)
@@ -76,6 +79,12 @@ impl Pass<'_> {
                 Ok(checked) => passed.push((wanted, checked)),
                 Err(error) => rejected.push((wanted, error)),
             }
+        }
+        let is_defined_here = |it: &Wanted| target.containers_of(&it.id).any(|it| it.id.kind != "Namespace");
+        let lagging = rejected.iter().find(|(wanted, _)| is_defined_here(wanted));
+        if let Some((wanted, _)) = lagging.filter(|_| now() < self.memory.crd_written_at + SCHEMA_LAG) {
+            self.report.wake_by(now() + SCHEMA_LAG / 10);
+            return Ok(Progress::Waiting(format!("waiting for the new schema of {}", wanted.id.kind)));
         }
         if rejected.is_empty() { Ok(self.accept(passed)) } else { self.reject(rejected, Vec::new()) }
     }
@@ -124,6 +133,9 @@ impl Pass<'_> {
             .map(|(wanted, checked)| async move { (wanted, this.apply(wanted, &checked).await, checked) });
         let mut rejected = Vec::new();
         for (wanted, result, checked) in in_parallel(applies.collect()).await {
+            if wanted.id.kind == "CustomResourceDefinition" && checked.existing.is_some() {
+                self.memory.crd_written_at = now();
+            }
             match result {
                 Ok((created, seen)) => self.record_applied(wanted, seen, !created && checked.existing.is_none()),
                 Err(error) => rejected.push((wanted, error)),

@@ -17,6 +17,9 @@ use crate::{
     now,
 };
 
+/// How often an object is read again when it changes under the comparison, as in a rollout.
+const COMPARISONS: usize = 10;
+
 pub(super) struct Examined {
     /// What the watch showed then: the content's stamp, or nothing.
     content: Option<u64>,
@@ -115,6 +118,16 @@ impl Pass<'_> {
     }
 
     async fn look_into(&self, wanted: &Wanted) -> Result<Finding, ApiError> {
+        for _ in 1..COMPARISONS {
+            match self.compare(wanted).await {
+                Err(error) if error.code == 409 => {}
+                finding => return finding,
+            }
+        }
+        self.compare(wanted).await
+    }
+
+    async fn compare(&self, wanted: &Wanted) -> Result<Finding, ApiError> {
         let entry = &self.inventory.entries[&wanted.id];
         let path = self.cluster.path_in(&wanted.api_version, &wanted.id)?;
         let Some(mut live) = self.cluster.get(&path).await? else { return Ok(Finding::Gone(None)) };
@@ -131,7 +144,10 @@ impl Pass<'_> {
         if let Some(ignored) = &ignored {
             ignored.keep_live(&mut manifest, &live).map_err(|why| ApiError::new(400, why))?;
         }
-        manifest["metadata"]["uid"] = live["metadata"]["uid"].clone();
+        // Whatever anyone wrote between the read and the dry run would look like drift.
+        for key in ["uid", "resourceVersion"] {
+            manifest["metadata"][key] = live["metadata"][key].clone();
+        }
 
         let how = Apply { dry_run: true, strict: !wanted.options.ignore_unknown_fields, detail: Detail::Whole };
         let mut answer = match self.cluster.apply(&path, &manifest, how).await {

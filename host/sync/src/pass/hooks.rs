@@ -58,33 +58,34 @@ impl Pass<'_> {
         Ok(progress)
     }
 
+    /// One hook's failure waits for the others of its wave, or the retry would cut them short.
     pub(super) async fn await_hooks(&mut self, step: &Step<'_>) -> Result<Progress, Error> {
         let (mut running, mut failed) = (Vec::new(), Vec::new());
         for wanted in step.objects().filter(|wanted| wanted.hook.is_some()) {
-            let Some(run) = self.inventory.entries.get(&wanted.id).and_then(|entry| entry.hook.as_ref()) else {
-                continue;
-            };
-            if run.succeeded == Some(true) {
-                continue;
-            }
+            let run = self.inventory.entries.get(&wanted.id).and_then(|entry| entry.hook.as_ref());
+            let Some(recorded @ (None | Some(false))) = run.map(|run| run.succeeded) else { continue };
             let health = self.health_of(wanted).await?;
-            let succeeded = match health.state {
-                HealthState::Healthy => true,
-                HealthState::Degraded | HealthState::Missing => false,
-                _ => {
-                    running.push(&wanted.id);
-                    continue;
-                }
-            };
-            self.record_result(wanted, succeeded).await?;
-            failed.extend((!succeeded).then(|| format!("{} ({})", wanted.id, health.message)));
-        }
-        Ok(match (failed.is_empty(), running.is_empty()) {
-            (false, _) => Progress::Failed(format!("the {:?} hook {} failed", step.phase, some_of(failed, 3))),
-            (true, false) => {
-                Progress::Waiting(format!("waiting for the {:?} hook {}", step.phase, some_of(running, 3)))
+            let succeeded = recorded.or(match health.state {
+                HealthState::Healthy => Some(true),
+                HealthState::Degraded | HealthState::Missing => Some(false),
+                _ => None,
+            });
+            if let (None, Some(succeeded)) = (recorded, succeeded) {
+                self.record_result(wanted, succeeded).await?;
             }
+            let state = format!("{} ({})", wanted.id, health.message);
+            match succeeded {
+                None => running.push(state),
+                Some(false) => failed.push(state),
+                Some(true) => {}
+            }
+        }
+        let (phase, running, failed) = (step.phase, some_of(running, 3), some_of(failed, 3));
+        Ok(match (failed.is_empty(), running.is_empty()) {
             (true, true) => Progress::Done,
+            (false, true) => Progress::Failed(format!("the {phase:?} hook {failed} failed")),
+            (true, false) => Progress::Waiting(format!("waiting for the {phase:?} hook {running}")),
+            (false, false) => Progress::Waiting(format!("the {phase:?} hook {failed} failed; waiting for {running}")),
         })
     }
 

@@ -115,6 +115,7 @@ pub struct Memory {
     /// The digest of the settings that the rest was found under.
     settings: u64,
     preflight: preflight::Preflight,
+    crd_written_at: Millis,
     examined: HashMap<ObjectId, drift::Examined>,
     fights: HashMap<ObjectId, heal::Fight>,
     label_fights: HashMap<ObjectId, heal::Fight>,
