@@ -1,8 +1,10 @@
 //! Holdfast as its users run it: the binary, compiled plugins, git and a real control plane.
 
 mod controller;
+mod corpus_kustomize;
 mod guard;
 mod render;
+mod sync;
 
 use std::path::Path;
 
