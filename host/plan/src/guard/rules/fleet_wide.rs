@@ -5,12 +5,15 @@ use std::collections::{BTreeSet, HashSet};
 use holdfast_objects::ObjectId;
 
 use crate::{
-    Cause, Entry, Keep, Standing,
+    Cause, Entry, Keep, Millis, Standing,
     guard::{
         Sibling,
         case::{Candidate, Case},
     },
 };
+
+/// How long a busy controller may take to bring a commit to its last Application.
+const STRAGGLER_LAG: Millis = 60_000;
 
 /// The commit that still rendered an object, and the one that no longer did.
 type Change<'a> = (&'a str, &'a str);
@@ -30,10 +33,13 @@ pub fn fleet_wide(case: &mut Case) {
         if count <= facts.limits.max_applications && !case.open().any(|it| is_part(it) && it.departure.fleet_wide) {
             continue;
         }
-        // An approval from before the deletions were seen was for another time that this commit was deployed.
         let since = case.open().filter(|it| is_part(it)).map(|it| it.departure.since).min().unwrap_or_default();
+        // An approval from before the deletions were seen was for another time that this commit was deployed,
+        // unless this Application has only now got round to the commit.
+        let mut farewells = case.inventory.farewells.iter();
+        let lag = if farewells.any(|it| it.commit == commit && it.at < since) { 0 } else { STRAGGLER_LAG };
         let mut releases = facts.siblings.iter().filter_map(|it| it.inventory.released.as_ref());
-        if releases.any(|released| released.fleet_commits.contains(commit) && released.at >= since) {
+        if releases.any(|released| released.fleet_commits.contains(commit) && released.at + lag >= since) {
             continue;
         }
         let why = format!(

@@ -60,7 +60,7 @@ fn nothing_stays_held_once_pruning_is_turned_off() {
 
 #[test]
 fn one_approval_releases_a_fleet_wide_hold_unless_it_is_older_than_the_deletions() {
-    for (seen_at, expected) in [(5, vec!["b0"]), (15, vec![])] {
+    for (seen_at, expected) in [(5, vec!["b0"]), (15, vec!["b0"]), (70_000, vec![])] {
         let (a, b) = (services("a", 2), services("b", 2));
         let [mut first, mut second] = [App::of(&a), App::of(&b)];
         (first.facts.limits.max_applications, second.facts.limits.max_applications) = (1, 1);
