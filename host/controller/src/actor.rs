@@ -17,6 +17,8 @@ const LONGEST_RETRY: Millis = 120_000;
 /// Lets a burst of news from other Applications arrive as one.
 const NEWS_DELAY: Duration = Duration::from_millis(250);
 
+pub type Compiled = Result<Arc<Settings>, Refusal>;
+
 pub struct Actor {
     pub shared: Arc<Shared>,
     pub app: Arc<App>,
@@ -25,7 +27,8 @@ pub struct Actor {
     pub must_reload: bool,
     pub memory: Memory,
     pub remembered: Mutex<Remembered>,
-    pub settings: Option<(Arc<ApplicationSpec>, Result<Arc<Settings>, Refusal>)>,
+    /// With the spec that they were compiled from.
+    pub settings: Option<(Arc<ApplicationSpec>, Compiled)>,
     pub followers: Followers,
     /// As last written.
     pub status: ApplicationStatus,
@@ -106,7 +109,9 @@ impl Actor {
         let mut apis = self.shared.cluster.discovery_changes();
         let mut failures = 0;
         loop {
-            (fleet.mark_unchanged(), statuses.mark_unchanged(), apis.mark_unchanged());
+            fleet.mark_unchanged();
+            statuses.mark_unchanged();
+            apis.mark_unchanged();
             // Boxed, so that a sleeping task is small.
             let wait = AssertUnwindSafe(self.reconcile().boxed()).catch_unwind().await.unwrap_or_else(|_| {
                 tracing::error!(app = self.app.name, "a pass panicked; this is a bug in Holdfast");

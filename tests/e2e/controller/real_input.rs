@@ -1,10 +1,10 @@
 //! Public kustomizations, from git to the API server; and what the controller asks of it once they are there.
 
-use std::{env, fs, path::Path, process::Command, thread, time::Duration};
+use std::{env, fs, io::{self, Write}, process::Command, thread, time::Duration};
 
 use holdfast_api::HOME;
 use holdfast_manifest::{Node, yaml};
-use holdfast_test_support::{Request, Scene, condition, config_map, stdout_of, until};
+use holdfast_test_support::{Case, Request, Scene, condition, config_map, kustomize_cases, stdout_of, until};
 use serde_json::json;
 
 use crate::scene;
@@ -47,28 +47,30 @@ fn an_idle_controller_only_watches() {
 /// Every sixteenth case, or with HOLDFAST_CORPUS_ALL, each of them.
 #[test]
 fn the_corpus_syncs_once_and_then_costs_nothing() {
-    let Some(corpus) = env::var_os("HOLDFAST_CORPUS") else { return eprintln!("skipped: HOLDFAST_CORPUS is not set") };
-    let table = fs::read_to_string(Path::new(&corpus).join("cases.tsv")).unwrap();
-    let rows = table.lines().map(|line| line.split('\t').collect::<Vec<_>>()).filter(|row| row[0] == "kustomize");
+    let Some(cases) = kustomize_cases() else {
+        // Unlike `eprintln!`, this shows although the test passes.
+        return writeln!(io::stderr(), "skipped syncing the corpus: HOLDFAST_CORPUS is not set").unwrap();
+    };
     let stride = if env::var_os("HOLDFAST_CORPUS_ALL").is_some() { 1 } else { 16 };
-    let cases = rows.map(|row| format!("{}/{}", row[1], row[2])).step_by(stride).filter(|case| case != ALWAYS);
+    let (always, others): (Vec<_>, Vec<_>) = cases.iter().partition(|case| case.folder.ends_with(ALWAYS));
 
     let mut scene = scene();
     scene.spoils_plane = true;
     let (mut accepted, mut rejected) = (0, 0);
-    for case in [ALWAYS.to_owned()].into_iter().chain(cases) {
-        let text = stdout_of(Command::new("kustomize").arg("build").arg(Path::new(&corpus).join(&case)));
-        let objects = yaml::parse(&case, &text).unwrap();
+    for Case { name, folder, .. } in always.into_iter().chain(others.into_iter().step_by(stride)) {
+        let text = stdout_of(Command::new("kustomize").arg("build").arg(folder));
+        let objects = yaml::parse(name, &text).unwrap();
         match sync(&scene, &text, &objects) {
             Ok(()) => accepted += 1,
             Err(why) => {
-                assert!(case != ALWAYS && !kubectl_applies(&scene, &text), "{case}: {why}");
+                assert!(!folder.ends_with(ALWAYS) && !kubectl_applies(&scene, &text), "{name}: {why}");
                 rejected += 1;
             }
         }
         remove(&scene, &objects);
     }
-    eprintln!("{accepted} cases synced; kubectl cannot apply the other {rejected} either");
+    assert!(accepted > rejected, "too few cases were put to the test");
+    writeln!(io::stderr(), "{accepted} cases synced; kubectl cannot apply the other {rejected} either").unwrap();
 }
 
 fn sync(scene: &Scene, text: &str, objects: &[Node]) -> Result<(), String> {
