@@ -154,6 +154,11 @@ impl Inventory {
             } else if entry.is_leaving() && target.wants(id) {
                 entry.departure = None;
             }
+            // It has no manifest left to take options from, but the Application's own still protect it.
+            if entry.is_leaving() {
+                entry.on_prune = entry.on_prune.max(target.options.on_prune);
+                entry.on_cascade = entry.on_cascade.max(target.options.on_cascade);
+            }
         }
     }
 

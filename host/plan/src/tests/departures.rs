@@ -79,3 +79,14 @@ fn the_applications_own_options_are_recorded_without_an_apply() {
     inventory.describe_unchanged(&fit([changed], &spec, &APIS).unwrap());
     assert_eq!(inventory.entries[&service].on_cascade, Keep::Always);
 }
+
+#[test]
+fn the_applications_keep_options_reach_an_object_that_has_already_left() {
+    let (stays, leaves) = ([id("Service", "a")], id("Service", "b"));
+    let mut inventory = after(&[stays[0].clone(), leaves.clone()], &stays);
+    let mut careful = target(&stays);
+    (careful.options.on_prune, careful.options.on_cascade) = (Keep::Always, Keep::UntilConfirmed);
+    inventory.note_departures(&careful, &COMMIT);
+    let entry = &inventory.entries[&leaves];
+    assert_eq!((entry.on_prune, entry.on_cascade), (Keep::Always, Keep::UntilConfirmed));
+}
