@@ -12,7 +12,10 @@ use holdfast_test_support::Scene;
 
 /// A scene whose controller is not started yet.
 fn idle_scene() -> Scene {
-    Scene::new(Path::new(env!("CARGO_BIN_EXE_holdfast")), &Path::new(env!("CARGO_TARGET_TMPDIR")).join("controller-code"))
+    Scene::new(
+        Path::new(env!("CARGO_BIN_EXE_holdfast")),
+        &Path::new(env!("CARGO_TARGET_TMPDIR")).join("controller-code"),
+    )
 }
 
 fn scene() -> Scene {

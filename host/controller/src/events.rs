@@ -37,9 +37,7 @@ impl Events {
                 }
                 counter.send_modify(|unsent| *unsent -= 1);
             };
-            futures::stream::poll_fn(|context| queued.poll_recv(context))
-                .for_each_concurrent(AT_ONCE, &send)
-                .await;
+            futures::stream::poll_fn(|context| queued.poll_recv(context)).for_each_concurrent(AT_ONCE, &send).await;
         });
         Self { queue, unsent }
     }

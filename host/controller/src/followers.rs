@@ -34,7 +34,7 @@ impl Followers {
         }
         self.users = (report.users.clone(), JoinSet::new());
         for (user, kept) in report.users.clone().into_iter().take(MAX_USERS) {
-            let Ok(collection) = shared.cluster.path_of(&ObjectId { name: String::new(), ..user.clone() }) else {
+            let Ok(collection) = shared.cluster.path_of(&ObjectId { name: "".into(), ..user.clone() }) else {
                 continue;
             };
             let (selection, app) =

@@ -220,7 +220,7 @@ fn drift(before: &[DriftStatus], current: &[DriftStatus]) -> Vec<DriftStatus> {
 
 fn notes<'a>(objects: impl Iterator<Item = (&'a ObjectId, &'a str)>, most: usize) -> Vec<ObjectNote> {
     let note = |(id, message): (&ObjectId, &str)| {
-        let ObjectId { group, kind, namespace, name } = id.clone();
+        let [group, kind, namespace, name] = [&id.group, &id.kind, &id.namespace, &id.name].map(ToString::to_string);
         ObjectNote { group, kind, namespace, name: cut(&name, 300), message: cut(message, MAX_NOTE_BYTES) }
     };
     objects.take(most).map(note).collect()

@@ -81,7 +81,7 @@ impl Survey<'_> {
             let new = children.filter_map(|(child, parent)| {
                 let prospect = self.prospect(child)?;
                 prospects
-                    .insert(child.id.name.clone(), prospect.clone())
+                    .insert(child.id.name.to_string(), prospect.clone())
                     .is_none()
                     .then(|| (prospect, Some(parent.reads.clone())))
             });
@@ -129,7 +129,7 @@ impl Survey<'_> {
         }
         let mut prospects = self.shared.prospects.lock();
         prospects.retain(|_, prospect| prospect.strong_count() > 0);
-        let slot = prospects.entry(child.id.name.clone()).or_default();
+        let slot = prospects.entry(child.id.name.to_string()).or_default();
         Some(slot.upgrade().filter(is_as_rendered).unwrap_or_else(|| {
             let prospect = App::new("", &child.id.name, HOME, Definition::of_spec(Ok(child.spec.clone()), HOME));
             *slot = Arc::downgrade(&prospect);
@@ -143,7 +143,7 @@ impl Survey<'_> {
         let parents = others.chain(self.own.and_then(Outlook::target).map(|target| (self.app, target)));
         let dropped = |(app, target): (&App, &Arc<Target>)| {
             let is_dropped = |id: &&ObjectId| id.group_kind() == (GROUP, "Application") && !target.wants(id);
-            self.inventory(app).entries.keys().filter(is_dropped).map(|id| id.name.clone()).collect::<Vec<_>>()
+            self.inventory(app).entries.keys().filter(is_dropped).map(|id| id.name.to_string()).collect::<Vec<_>>()
         };
         parents.flat_map(dropped).collect()
     }

@@ -1,15 +1,18 @@
 use std::fmt;
 
+use holdfast_manifest::Text;
 use serde::{Deserialize, Serialize};
 
 /// What makes an object the same object. The version is no part of it.
+///
+/// Its parts are inline when short, so that a walk over thousands of ids stays in the processor's cache.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ObjectId {
-    pub group: String,
-    pub kind: String,
+    pub group: Text,
+    pub kind: Text,
     /// Empty for a cluster-scoped object.
-    pub namespace: String,
-    pub name: String,
+    pub namespace: Text,
+    pub name: Text,
 }
 
 impl ObjectId {

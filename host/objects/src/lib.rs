@@ -4,6 +4,7 @@ mod id;
 mod refusal;
 mod rendered;
 
+pub use holdfast_manifest::Text;
 pub use id::ObjectId;
 pub use refusal::{Reason, Refusal};
 pub use rendered::{Object, Rendered, check_stage, collapse};

@@ -88,8 +88,9 @@ impl Scene {
         let synced = Arc::new(synced(&before));
         let mut marked = (*synced).clone();
         marked.note_departures(&after, &COMMIT);
-        let live =
-            marked.departures().map(|(id, ..)| (id.clone(), Some(Live { uid: id.name.clone(), ..Live::default() })));
+        let live = marked
+            .departures()
+            .map(|(id, ..)| (id.clone(), Some(Live { uid: id.name.to_string(), ..Live::default() })));
         let facts = Facts { prune: true, live: live.collect(), siblings, ..Facts::default() };
 
         let mut reviewed = marked.clone();
@@ -132,7 +133,8 @@ fn synced(target: &Target) -> Inventory {
     let mut inventory = Inventory::default();
     for wanted in &target.objects {
         let entry = inventory.intend(wanted, "nonce", false);
-        (entry.uid, entry.applied) = (Some(wanted.id.name.clone()), Some(Applied { digest: wanted.digest, fields: 0 }));
+        (entry.uid, entry.applied) =
+            (Some(wanted.id.name.to_string()), Some(Applied { digest: wanted.digest, fields: 0 }));
     }
     inventory
 }

@@ -1,6 +1,12 @@
 //! Public kustomizations, from git to the API server; and what the controller asks of it once they are there.
 
-use std::{env, fs, io::{self, Write}, process::Command, thread, time::Duration};
+use std::{
+    env, fs,
+    io::{self, Write},
+    process::Command,
+    thread,
+    time::Duration,
+};
 
 use holdfast_api::HOME;
 use holdfast_manifest::{Node, yaml};

@@ -118,7 +118,7 @@ impl Project {
 
     #[track_caller]
     pub fn names(&self, source: &str) -> Vec<String> {
-        self.render(source).result.unwrap().objects().iter().map(|object| object.id.name.clone()).collect()
+        self.render(source).result.unwrap().objects().iter().map(|object| object.id.name.to_string()).collect()
     }
 
     /// The message of a render that must be refused for this reason.

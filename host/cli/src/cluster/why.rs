@@ -36,7 +36,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     let kinds = kinds_called(&client, &kind.to_lowercase()).await?;
     let is_meant = |id: &ObjectId| {
         id.name == name
-            && (id.kind.eq_ignore_ascii_case(kind) || kinds.contains(&id.kind))
+            && (id.kind.eq_ignore_ascii_case(kind) || kinds.iter().any(|known| *known == id.kind))
             && group.is_none_or(|group| group == id.group)
             && args.namespace.as_ref().is_none_or(|namespace| id.namespace.is_empty() || id.namespace == *namespace)
     };

@@ -87,7 +87,7 @@ impl Cleared {
             (departure.free_since, departure.note) = (None, format!("it is still used by {user}"));
             return Err(Kept::UsedBy(user.clone()));
         }
-        if usage.namespaces_with_cron_jobs.contains(&self.id.namespace) {
+        if usage.namespaces_with_cron_jobs.contains(&*self.id.namespace) {
             let settled = *departure.free_since.get_or_insert(now) + CRON_JOB_LAG;
             if now < settled {
                 "a CronJob may yet start a Job from its old template".clone_into(&mut departure.note);

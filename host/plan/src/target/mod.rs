@@ -8,7 +8,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use holdfast_api::{ApplicationSpec, GROUP, HOME};
 use holdfast_manifest::{Diagnostic, Node};
-use holdfast_objects::{Object, ObjectId, Reason, Refusal, Rendered, collapse};
+use holdfast_objects::{Object, ObjectId, Reason, Refusal, Rendered, Text, collapse};
 use serde_json::Value;
 
 pub use self::{
@@ -101,14 +101,16 @@ impl Target {
                 .definitions
                 .entry(group)
                 .or_default()
-                .insert(kind, ObjectId { namespace: String::new(), ..crd.id.clone() });
+                .insert(kind, ObjectId { namespace: Text::default(), ..crd.id.clone() });
         }
 
         let (mut objects, mut faults) = (Vec::with_capacity(rendered.objects().len()), Vec::new());
         for object in rendered.objects() {
             let scope = match apis.scope(object.id.group_kind()) {
                 known @ (Scope::Namespaced | Scope::Cluster) => known,
-                other => defined.get(&(object.id.group.clone(), object.id.kind.clone())).copied().unwrap_or(other),
+                other => {
+                    defined.get(&(object.id.group.to_string(), object.id.kind.to_string())).copied().unwrap_or(other)
+                }
             };
             match target.fit(object, scope, &spec.destination.namespace, &mut warnings) {
                 Ok(wanted) => objects.push(wanted),
@@ -129,7 +131,7 @@ impl Target {
         target.objects = collapse(objects, |wanted| (&wanted.id, wanted.object.origin()), |a, b| a.digest == b.digest)?;
         target.index = target.objects.iter().zip(0..).map(|(wanted, at)| (wanted.id.clone(), at)).collect();
         let unplaced = target.objects.iter().filter(|wanted| !wanted.is_placed());
-        target.unplaced = unplaced.map(|wanted| ObjectId { namespace: String::new(), ..wanted.id.clone() }).collect();
+        target.unplaced = unplaced.map(|wanted| ObjectId { namespace: Text::default(), ..wanted.id.clone() }).collect();
         target.warnings = warnings.into_iter().collect();
         Ok(target)
     }
@@ -144,7 +146,7 @@ impl Target {
         let mut id = object.id.clone();
         match scope {
             Scope::Cluster => id.namespace.clear(),
-            _ if id.namespace.is_empty() => destination.clone_into(&mut id.namespace),
+            _ if id.namespace.is_empty() => id.namespace = destination.into(),
             _ => {}
         }
         if scope == Scope::Namespaced && id.namespace.is_empty() {
@@ -176,7 +178,7 @@ impl Target {
         self.index.contains_key(id)
             || self.skipped.contains(id)
             || (!self.unplaced.is_empty()
-                && self.unplaced.contains(&ObjectId { namespace: String::new(), ..id.clone() }))
+                && self.unplaced.contains(&ObjectId { namespace: Text::default(), ..id.clone() }))
     }
 
     /// Each identity that a rendered object has or may have: one of unknown scope is listed with and without a namespace.
@@ -187,7 +189,7 @@ impl Target {
     /// The Namespace and the CRD that an object needs, of those that are rendered here.
     pub fn containers_of(&self, id: &ObjectId) -> impl Iterator<Item = &Wanted> {
         let namespace = self.get(&ObjectId::new("", "Namespace", "", &id.namespace));
-        let definition = self.definitions.get(&id.group).and_then(|kinds| self.get(kinds.get(&id.kind)?));
+        let definition = self.definitions.get(&*id.group).and_then(|kinds| self.get(kinds.get(&*id.kind)?));
         namespace.into_iter().chain(definition)
     }
 

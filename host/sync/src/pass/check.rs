@@ -60,12 +60,12 @@ impl Pass<'_> {
         if !(checked.needs_preparing || checked.needs_recreating || wanted.hook.is_some()) {
             return Err(error);
         }
-        let stand_in = ObjectId { name: format!("holdfast-check-{}", self.nonce), ..wanted.id.clone() };
+        let stand_in = ObjectId { name: format!("holdfast-check-{}", self.nonce).into(), ..wanted.id.clone() };
         let mut fresh = self.labelled(wanted);
         fresh["metadata"]["name"] = stand_in.name.as_str().into();
         match self.cluster.apply(&self.cluster.path_in(&wanted.api_version, &stand_in)?, &fresh, how).await {
             Err(also) if also.says(&stand_in.name) && wanted.hook.is_none() => Err(error),
-            Err(also) => Err(ApiError::new(also.code, also.to_string().replace(&stand_in.name, &wanted.id.name))),
+            Err(also) => Err(ApiError::new(also.code, also.to_string().replace(&*stand_in.name, &wanted.id.name))),
             Ok(_) if checked.needs_recreating && !wanted.options.recreate => Err(ApiError::new(
                 422,
                 format!("it needs re-creation, which the sync option Force=true allows: {error}"),

@@ -72,7 +72,7 @@ impl Pass<'_> {
         let target = &*goal.target;
         // Such an object cannot be told from a new one, so nothing can be said about the Application.
         let undiscovered = target.objects.iter().find(|wanted| wanted.scope == holdfast_plan::Scope::Unknown);
-        self.report.undiscovered = undiscovered.map(|wanted| wanted.id.group.clone());
+        self.report.undiscovered = undiscovered.map(|wanted| wanted.id.group.to_string());
         if self.inventory.operation.is_none() {
             let is_synced = self.inventory.synced_digest() == Some(target.digest);
             if is_synced && !target.objects.iter().any(|wanted| self.is_unapplied(wanted)) {

@@ -197,7 +197,7 @@ impl Pass<'_> {
 
     /// `Again` if an object changed since the guard saw it.
     async fn delete(&mut self, cleared: Vec<Cleared>) -> Result<Progress, Error> {
-        let namespaces = cleared.iter().filter(|it| it.may_be_used()).map(|it| it.id().namespace.clone()).collect();
+        let namespaces = cleared.iter().filter(|it| it.may_be_used()).map(|it| it.id().namespace.to_string()).collect();
         let (usage, lasting) = facts::read_usage(self.cluster, namespaces).await?;
         let is_cascade = self.inventory.operation.as_ref().is_some_and(|operation| operation.deletes);
         let mut deletions = Vec::new();
