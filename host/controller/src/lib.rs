@@ -23,11 +23,13 @@ use std::{
         Arc,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
+    time::{Duration, Instant},
 };
 
 use anyhow::{Context, ensure};
 use axum::{Router, http::StatusCode, routing::get};
 use holdfast_api::GROUP;
+use holdfast_sync::{Cluster, Discovered};
 
 use crate::shared::Shared;
 
@@ -50,14 +52,7 @@ pub async fn run(options: Options, stop: impl Future<Output = ()>) -> anyhow::Re
     let plugin_dir = options.render.plugin_dir.clone();
     let shared = Shared::new(options.kube, options.render)?;
     let work = async {
-        let discovered = shared.cluster.rediscover().await?;
-        for kind in ["Application", "Approval"] {
-            let is_installed = discovered.apis.kind((GROUP, kind)).is_some();
-            ensure!(
-                is_installed,
-                "the cluster has no {kind} CRD; run `holdfast crds | kubectl apply --server-side -f -`"
-            );
-        }
+        let discovered = await_crds(&shared.cluster).await?;
         inputs::start(&shared, plugin_dir).await;
         ready.store(true, Relaxed);
         tracing::info!(kubernetes = discovered.version, "controller started");
@@ -69,6 +64,22 @@ pub async fn run(options: Options, stop: impl Future<Output = ()>) -> anyhow::Re
     }
     shared.events.flush().await;
     Ok(())
+}
+
+/// CRDs that were applied a moment ago are not served yet.
+async fn await_crds(cluster: &Cluster) -> anyhow::Result<Arc<Discovered>> {
+    let deadline = Instant::now() + Duration::from_secs(5);
+    loop {
+        let discovered = cluster.rediscover().await?;
+        let missing =
+            ["Application", "Approval"].into_iter().find(|kind| discovered.apis.kind((GROUP, kind)).is_none());
+        let Some(kind) = missing else { return Ok(discovered) };
+        ensure!(
+            Instant::now() < deadline,
+            "the cluster has no {kind} CRD; run `holdfast crds | kubectl apply --server-side -f -`"
+        );
+        tokio::time::sleep(Duration::from_millis(200)).await;
+    }
 }
 
 async fn serve_probes(address: SocketAddr, ready: Arc<AtomicBool>) -> anyhow::Result<()> {
