@@ -1,11 +1,14 @@
-//! A folder on disk as a [`Tree`]. It is read as it is at each call.
+//! A folder on disk as a [`Tree`]. Files are read as they are at each call, but which paths are folders is
+//! remembered, so open it anew for each render.
 
+use std::collections::HashSet;
 use std::io::Read;
 use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
 use std::sync::OnceLock;
 
 use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt};
+use parking_lot::Mutex;
 use rustix::fs::{AtFlags, FileType, OFlags};
 use rustix::io::Errno;
 
@@ -17,13 +20,15 @@ use crate::{ContentId, Entry, File, Kind, MAX_FILE_BYTES, Stat, Tree, TreeError}
 pub struct Folder {
     root: Dir,
     submodule_paths: OnceLock<Vec<String>>,
+    /// Every path is walked from the root, so most of what is looked at is one of these.
+    folders: Mutex<HashSet<String>>,
 }
 
 impl Folder {
     pub fn open(root: &Path) -> Result<Self, TreeError> {
         let root = Dir::open_ambient_dir(root, cap_std::ambient_authority())
             .map_err(|cause| TreeError::io(&root.to_string_lossy(), cause))?;
-        Ok(Self { root, submodule_paths: OnceLock::new() })
+        Ok(Self { root, submodule_paths: OnceLock::new(), folders: Mutex::default() })
     }
 
     /// The walk has vetted the path, but the folder may have changed since, so nothing is taken on trust.
@@ -91,6 +96,9 @@ impl Nodes for Folder {
     fn root(&self) {}
 
     fn child(&self, (): (), path: &str) -> Result<Option<Node<()>>, TreeError> {
+        if self.folders.lock().contains(path) {
+            return Ok(Some(Node::Directory(())));
+        }
         let (parent, name) = walk::split(path);
         // One system call where cap-std makes three. Only the type is taken from it: names, link targets
         // and bytes all come through cap-std.
@@ -102,7 +110,10 @@ impl Nodes for Folder {
         };
         Ok(Some(match FileType::from_raw_mode(mode) {
             FileType::RegularFile => Node::File(()),
-            FileType::Directory => Node::Directory(()),
+            FileType::Directory => {
+                self.folders.lock().insert(path.to_owned());
+                Node::Directory(())
+            }
             FileType::Symlink => {
                 let target = self.root.read_link_contents(path).map_err(|cause| TreeError::io(path, cause))?;
                 Node::Link(target.into_os_string().into_vec())
