@@ -2,6 +2,9 @@
 # Shows Holdfast at work on a throwaway control plane. Run it with `./dev demo`.
 set -euo pipefail
 
+# A script that is started in the background inherits an ignored SIGINT, which bash then refuses to trap.
+[[ -z $(trap -p INT) ]] || exec env --default-signal=INT "$0" "$@"
+
 holdfast=$(realpath "$1")
 control_plane=$(dirname "$(realpath "$0")")/control-plane.sh
 dir=$(mktemp -d -t holdfast-demo.XXXXXX)
@@ -41,7 +44,7 @@ await() { # REASON
   local deadline=$((SECONDS + 120)) head
   head=$(git -C "$repo" rev-parse HEAD)
   until [[ $(status '{.status.sync.revision} {.status.conditions[?(@.type=="Ready")].reason}') == "$head $1" ]]; do
-    if ((SECONDS > deadline)); then
+    if ((SECONDS > deadline)) || ! kill -0 "$controller" 2>/dev/null; then
       echo "demo: the Application did not come to $1. The controller's log ends:" >&2
       tail -n 20 "$dir/controller.log" >&2
       exit 1
