@@ -1,4 +1,4 @@
-//! The planner alone, on one Application of 1,000 and of 10,000 objects. Its time per object must stay level.
+//! The planner alone: one Application of 10,000 objects beside ten of 1,000. Its time per object must stay level.
 
 use std::{sync::Arc, time::Duration};
 
@@ -13,23 +13,24 @@ use serde_json::json;
 
 use crate::timing::{Table, interleave, show, time};
 
-const SIZES: [usize; 2] = [1_000, 10_000];
+const SMALL: usize = 1_000;
+const LARGE: usize = 10_000;
 const RUNS: usize = 11;
 const SIBLINGS: usize = 10;
 const COMMIT: Occasion = Occasion { now: 0, commit: "new", previous_commit: "old", source_changed: true };
 
 pub fn run(table: &mut Table) {
-    let renders = SIZES.map(|size| render("web", 0..size));
+    let renders = sizes(|size| render("web", 0..size));
     compare(table, "Target::new", &renders, |rendered| time(|| fit(rendered)));
 
-    let unchanged = SIZES.map(|size| Scene::new(size, render("web", 0..size), Vec::new(), (0, 0)));
+    let unchanged = sizes(|size| Scene::new(size, render("web", 0..size), Vec::new(), (0, 0)));
     compare(table, "Fleet, first seen", &unchanged, |scene| time(|| scene.fleet()));
     plan(table, "unchanged", &unchanged);
-    plan(table, "5 deleted", &SIZES.map(|size| Scene::new(size, render("web", 5..size), Vec::new(), (5, 0))));
-    plan(table, "all renamed", &SIZES.map(|size| Scene::new(size, render("api", 0..size), Vec::new(), (0, size))));
+    plan(table, "5 deleted", &sizes(|size| Scene::new(size, render("web", 5..size), Vec::new(), (5, 0))));
+    plan(table, "all renamed", &sizes(|size| Scene::new(size, render("api", 0..size), Vec::new(), (0, size))));
 
     // Half the objects move to siblings, which are together as large as the Application, and five more are deleted.
-    let moved = SIZES.map(|size| {
+    let moved = sizes(|size| {
         let (own, share) = (size / SIBLINGS, size / 2 / SIBLINGS);
         let sibling = |at: usize| Sibling {
             name: format!("sibling-{at}"),
@@ -46,7 +47,7 @@ pub fn run(table: &mut Table) {
     plan(table, "half moved to 10 siblings", &moved);
 }
 
-fn plan(table: &mut Table, case: &str, scenes: &[Scene; 2]) {
+fn plan(table: &mut Table, case: &str, scenes: &Sizes<Scene>) {
     compare(table, &format!("note_departures, {case}"), scenes, |scene| {
         let mut inventory = (*scene.synced).clone();
         time(|| inventory.note_departures(&scene.after, &COMMIT))
@@ -61,15 +62,19 @@ fn plan(table: &mut Table, case: &str, scenes: &[Scene; 2]) {
     });
 }
 
-/// The ratio is of the time per object, at the large size over the small one.
-fn compare<T>(table: &mut Table, case: &str, [small, large]: &[T; 2], work: impl Fn(&T) -> Duration) {
-    // Both sides handle as many objects a turn, or on a busy machine only the longer one would be interrupted.
-    let times = (SIZES[1] / SIZES[0]) as u32;
-    let mean_of_small = || (0..times).map(|_| work(small)).sum::<Duration>() / times;
-    let [small, large] = interleave(RUNS, mean_of_small, || work(large));
-    let growth = large.div_duration_f64(small * times);
+/// Ten small inputs and a large one. They take the same memory, so neither side fits the processor's caches better.
+type Sizes<T> = (Vec<T>, T);
+
+fn sizes<T>(make: impl Fn(usize) -> T) -> Sizes<T> {
+    ((0..LARGE / SMALL).map(|_| make(SMALL)).collect(), make(LARGE))
+}
+
+/// Linear growth gives a ratio of 1, and quadratic growth 10.
+fn compare<T>(table: &mut Table, case: &str, (small, large): &Sizes<T>, work: impl Fn(&T) -> Duration) {
+    let [large, small] = interleave(RUNS, || work(large), || small.iter().map(&work).sum());
+    let growth = large.div_duration_f64(small);
     let verdict = ("<= 2x".to_owned(), growth <= 2.0);
-    table.row(case, &show(large), &format!("{} for 1,000", show(small)), Some(growth), Some(verdict));
+    table.row(case, &show(large), &format!("{} for 10 x 1,000", show(small)), Some(growth), Some(verdict));
 }
 
 /// A synced Application and its next commit.
