@@ -52,17 +52,17 @@ fn what_is_deleted_comes_back_and_no_hook_runs() {
     let manifests = [
         &*config_map("a", "1"),
         &hook("PreSync", &config_map("hook", "1")),
-        &definition("Sprocket"),
-        &custom("Sprocket", "one", "1"),
+        &definition("Pinion"),
+        &custom("Pinion", "one", "1"),
     ];
     let commit = scene.deploy(&manifests, json!({}));
-    let (hook, sprocket) = (scene.uid("ConfigMap", "hook"), scene.uid("Sprocket", "one"));
+    let (hook, pinion) = (scene.uid("ConfigMap", "hook"), scene.uid("Pinion", "one"));
     scene.plane().delete("ConfigMap", &scene.namespace, "a");
     assert_has(&scene.event("web", "Drifted"), &["it was deleted"]);
     until("the ConfigMap", || scene.get("ConfigMap", "a"));
 
-    scene.plane().delete("CustomResourceDefinition", "", "sprockets.sync.example.com");
-    until("the custom resource", || scene.get("Sprocket", "one").filter(|it| it["metadata"]["uid"] != sprocket));
+    scene.plane().delete("CustomResourceDefinition", "", "pinions.sync.example.com");
+    until("the custom resource", || scene.get("Pinion", "one").filter(|it| it["metadata"]["uid"] != pinion));
     scene.reaches("web", &commit, "Synced");
     assert_eq!(scene.uid("ConfigMap", "hook"), hook);
 }

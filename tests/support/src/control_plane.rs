@@ -118,6 +118,8 @@ impl ControlPlane {
     }
 
     /// The path of an object, or with an empty name, of its collection. `None` if the kind is not served.
+    ///
+    /// A kind is known by its name alone and CRDs outlive their test, so each test must name its kinds anew.
     pub fn path(&self, kind: &str, namespace: &str, name: &str) -> Option<String> {
         let mut kinds = self.kinds.lock().expect("no test panics here");
         for root in ["/api", "/apis"].into_iter().filter(|_| !kinds.contains_key(kind)).collect::<Vec<_>>() {
