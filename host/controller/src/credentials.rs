@@ -61,3 +61,41 @@ pub fn repository_name(url: &str) -> String {
     let url = url.split_once("://").map_or(url, |(_, rest)| rest).trim_end_matches('/');
     url.rsplit_once('@').map_or(url, |(_, rest)| rest).replace(':', "/").to_lowercase()
 }
+
+#[cfg(test)]
+mod tests {
+    use k8s_openapi::ByteString;
+
+    use super::*;
+
+    fn secret(kind: &str, url: &str, username: &str) -> Option<RepositorySecret> {
+        let mut secret = Secret::default();
+        secret.labels_mut().insert(TYPE_LABELS[1].to_owned(), kind.to_owned());
+        let data = [("url", url), ("username", username)];
+        secret.data = Some(data.map(|(key, text)| (key.to_owned(), ByteString(format!("{text}\n").into()))).into());
+        RepositorySecret::of(&secret)
+    }
+
+    #[test]
+    fn credentials_go_only_to_the_repositories_that_they_name() {
+        let secrets = [
+            secret("repo-creds", "https://git.example.com", "host"),
+            secret("repo-creds", "https://git.example.com/team/", "team"),
+            secret("repository", "https://git.example.com/team/web.git", "web"),
+            secret("repo-creds", "git@git.example.com", "ssh"),
+            secret("cluster", "https://other.example.com", "cluster"),
+        ];
+        for (url, expected) in [
+            ("https://git.example.com/team/web", Some("web")),
+            ("https://git.example.com/team/web/sub.git", Some("team")),
+            ("https://git.example.com/team-b/db.git", Some("host")),
+            ("git@git.example.com:team/web.git", Some("ssh")),
+            ("https://git.example.com.example.org/web.git", None),
+            ("https://git.example.com:8443/web.git", None),
+            ("https://git.example.com@example.org/web.git", None),
+            ("https://other.example.com", None),
+        ] {
+            assert_eq!(choose(secrets.iter().flatten(), url).username.as_deref(), expected, "{url}");
+        }
+    }
+}
