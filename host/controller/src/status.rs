@@ -9,10 +9,7 @@ use holdfast_objects::{ObjectId, Refusal};
 use holdfast_plan::{Inventory, Millis, some_of};
 use holdfast_render::Level;
 use holdfast_sync::{Report, now};
-use k8s_openapi::{
-    apimachinery::pkg::apis::meta::v1::{Condition, Time},
-    jiff::Timestamp,
-};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 
 use crate::{
     app::{App, Definition},
@@ -226,9 +223,8 @@ fn notes<'a>(objects: impl Iterator<Item = (&'a ObjectId, &'a str)>, most: usize
     objects.take(most).map(note).collect()
 }
 
-/// To the second, as the API server keeps it.
 pub fn time(millis: Millis) -> Time {
-    Time(Timestamp::from_second(millis as i64 / 1000).unwrap_or_default())
+    Time(holdfast_sync::timestamp(millis))
 }
 
 pub fn cut(text: &str, bytes: usize) -> String {

@@ -9,6 +9,9 @@ pub use id::ObjectId;
 pub use refusal::{Reason, Refusal};
 pub use rendered::{Object, Rendered, check_stage, collapse};
 
+/// Any of these makes an object a hook.
+pub const HOOK_ANNOTATIONS: [&str; 3] = ["argocd.argoproj.io/hook", "holdfast.dev/hook", "helm.sh/hook"];
+
 /// The blake3 hash of a value's postcard encoding.
 pub fn digest(value: &impl serde::Serialize) -> blake3::Hash {
     blake3::hash(&postcard::to_stdvec(value).expect("what we hash has no sequence of unknown length"))

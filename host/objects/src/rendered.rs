@@ -7,7 +7,7 @@ use std::{
 
 use holdfast_manifest::{Diagnostic, Node, Origin, Resolved, Value, check_object, packed::Packed, split_api_version};
 
-use crate::{ObjectId, Reason, Refusal};
+use crate::{HOOK_ANNOTATIONS, ObjectId, Reason, Refusal};
 
 /// Well-formed, distinct objects. There is at least one, unless the Application allows none.
 #[derive(Clone, Debug)]
@@ -93,11 +93,7 @@ fn distinct_objects(
 /// A hook may have only a `generateName`. Its content gives the rest, so that it has an identity to record.
 fn name_hook(node: &mut Node, packed: &Packed) -> Result<(), Diagnostic> {
     let prefix = node.at(&["metadata", "generateName"]).and_then(Node::as_str);
-    let is_hook = || {
-        ["argocd.argoproj.io/hook", "holdfast.dev/hook", "helm.sh/hook"]
-            .iter()
-            .any(|key| node.annotation(key).is_some())
-    };
+    let is_hook = || HOOK_ANNOTATIONS.iter().any(|key| node.annotation(key).is_some());
     if let Some(prefix) = prefix.filter(|_| node.at(&["metadata", "name"]).is_none() && is_hook()) {
         let name = format!(
             "{}{:.5}",

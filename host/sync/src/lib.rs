@@ -8,11 +8,17 @@ use std::time::SystemTime;
 
 pub use cluster::{ApiError, Change, Cluster, Discovered, follow};
 use holdfast_plan::Millis;
+use k8s_openapi::jiff::Timestamp;
 pub use ledger::{INVENTORY_LABEL, Ledger, LedgerError, Loaded, decode_inventory};
 pub use pass::{App, Event, Goal, Memory, Pass, Report, Settings, World};
 
 pub fn now() -> Millis {
     SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as Millis)
+}
+
+/// To the second, as the API server keeps it.
+pub fn timestamp(millis: Millis) -> Timestamp {
+    Timestamp::from_second(millis as i64 / 1000).unwrap_or_default()
 }
 
 /// 48 random bits, in hex.

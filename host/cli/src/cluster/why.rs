@@ -5,7 +5,7 @@ use holdfast_api::{Application, HOME};
 use holdfast_objects::ObjectId;
 use holdfast_plan::{Entry, Inventory, Keep, Standing};
 use holdfast_sync::{INVENTORY_LABEL, decode_inventory};
-use k8s_openapi::{api::core::v1::Secret, jiff::Timestamp};
+use k8s_openapi::api::core::v1::Secret;
 use kube::{Api, Client, ResourceExt, api::ListParams, core::PartialObjectMeta};
 
 use super::{Connection, plain};
@@ -47,7 +47,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
             lines.push(format!(
                 "{} belonged to Application {app}.\n  {}: {}",
                 farewell.id,
-                time(farewell.at),
+                holdfast_sync::timestamp(farewell.at),
                 farewell.why
             ));
         }
@@ -82,7 +82,7 @@ fn describe(app: &str, inventory: &Inventory, entry: &Entry) -> Vec<String> {
         );
         return facts;
     };
-    facts.push(format!("Since {}: {}.", time(departure.since), departure.explain()));
+    facts.push(format!("Since {}: {}.", holdfast_sync::timestamp(departure.since), departure.explain()));
     facts.push(match (&inventory.hold, departure.standing) {
         (Some(hold), Standing::Held) => {
             format!("Not deleted without an approval: {}.\n  {}", departure.note, hold.explain(app, inventory))
@@ -99,7 +99,7 @@ fn still_there(note: &str) -> &str {
 fn explain_application(app: &str, inventory: &Inventory) {
     println!("Application {app} has {} objects.", inventory.entries.len());
     if let Some(hold) = &inventory.hold {
-        println!("Hold {} since {} ({}):", hold.id, time(hold.since), hold.rules.join(", "));
+        println!("Hold {} since {} ({}):", hold.id, holdfast_sync::timestamp(hold.since), hold.rules.join(", "));
         hold.reasons.iter().for_each(|reason| println!("  {reason}"));
         println!("It holds:");
         inventory.held().for_each(|(id, why)| println!("  {id}: {why}"));
@@ -148,8 +148,4 @@ async fn kinds_called(client: &Client, name: &str) -> anyhow::Result<Vec<String>
         resource.resource.as_deref() == Some(name) || resource.short_names.iter().any(|short| short == name)
     });
     Ok(called.filter_map(|resource| resource.response_kind?.kind).collect())
-}
-
-fn time(millis: u64) -> Timestamp {
-    Timestamp::from_second(millis as i64 / 1000).unwrap_or_default()
 }

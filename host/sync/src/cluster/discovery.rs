@@ -100,7 +100,7 @@ fn not_served(kind: &str, api: &str) -> ApiError {
     ApiError::new(404, format!("the cluster does not serve {kind} in {api}; is its CRD installed?"))
 }
 
-pub(super) fn api_version(group: &str, version: &str) -> String {
+pub(crate) fn api_version(group: &str, version: &str) -> String {
     if group.is_empty() { version.to_owned() } else { format!("{group}/{version}") }
 }
 

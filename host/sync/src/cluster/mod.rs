@@ -16,8 +16,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 
-pub(crate) use self::watches::Seen;
 pub use self::{discovery::Discovered, error::ApiError, follow::follow, watches::Change};
+pub(crate) use self::{discovery::api_version, watches::Seen};
 
 /// Enough to keep an API server busy, and few enough to stay within its share for one client.
 pub(crate) const MAX_IN_FLIGHT: usize = 24;

@@ -7,7 +7,7 @@ use holdfast_api::DriftStatus;
 use holdfast_live::Drift;
 use holdfast_objects::ObjectId;
 use holdfast_plan::{APPLICATION_LABEL, Target, Wanted, some_of};
-use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use serde_json::json;
 
 use super::{Pass, check::fault, heal::Fight, in_parallel};
@@ -181,7 +181,7 @@ impl Pass<'_> {
 }
 
 fn status(id: &ObjectId, drift: Drift) -> DriftStatus {
-    let found = || Timestamp::from_second(now() as i64 / 1000).unwrap_or_default();
+    let found = || crate::timestamp(now());
     let time = Time(drift.time.and_then(|time| time.parse().ok()).unwrap_or_else(found));
     DriftStatus {
         object: id.to_string(),

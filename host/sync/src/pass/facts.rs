@@ -14,7 +14,7 @@ use serde_json::Value;
 use super::in_parallel;
 use crate::{
     ApiError, Cluster,
-    cluster::{Detail, path},
+    cluster::{Detail, api_version, path},
 };
 
 /// What is too valuable to be deleted by the garbage collector without a word.
@@ -179,7 +179,7 @@ pub async fn read_usage(
     for namespace in namespaces {
         // One after the other, parents first, so that no child slips in between two lists.
         for &(group, version, kind, plural) in holdfast_live::REFERRER_KINDS {
-            let api_version = if group.is_empty() { version.to_owned() } else { format!("{group}/{version}") };
+            let api_version = api_version(group, version);
             let note_uses = |object: Value| {
                 let user = id_of(group, kind, &object);
                 if kind == "CronJob" {

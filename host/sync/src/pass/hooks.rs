@@ -113,5 +113,5 @@ impl Pass<'_> {
 /// Whether an object that we have no record of was some deployer's hook.
 fn is_a_hook(object: &Value) -> bool {
     let mut annotations = object["metadata"]["annotations"].as_object().into_iter().flatten();
-    annotations.any(|(key, _)| matches!(key.as_str(), "argocd.argoproj.io/hook" | "holdfast.dev/hook" | "helm.sh/hook"))
+    annotations.any(|(key, _)| holdfast_objects::HOOK_ANNOTATIONS.contains(&key.as_str()))
 }
