@@ -7,6 +7,12 @@ dependencies:
   - kubernetes-client=1.34.3
   - etcd
   - kustomize=5.8.1
+  - kubernetes-helm=4.2.0
+  - jsonnet
+  - oras
+  - vault
+  - go-sops
+  - age
   - shellcheck
   - git
   - openssh

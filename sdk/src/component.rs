@@ -2,9 +2,9 @@
 
 use std::marker::PhantomData;
 
-use self::bindings::holdfast::plugin::{context, log, source, types as wit};
+use self::bindings::holdfast::plugin::{context, log, secrets, source, types as wit};
 use crate::{
-    Capability, Diagnostic, DirEntry, EntryKind, Host, Level, Metadata, Node, Plugin,
+    Capability, Diagnostic, DirEntry, EntryKind, Host, Level, Metadata, Node, Plugin, SecretData,
     packed::{Kind, Packed, PackedNode},
     plugin,
 };
@@ -136,5 +136,17 @@ impl Host for Imports {
             Level::Error => log::Level::Error,
         };
         log::write(level, message);
+    }
+
+    fn prepare(&self, phrases: &[String]) {
+        log::prepare(phrases);
+    }
+
+    fn secret(&self, store: &str, path: &str, version: Option<&str>) -> Option<SecretData> {
+        secrets::read(store, path, version).map(|json| serde_json::from_str(&json).expect("the host gives an object"))
+    }
+
+    fn decrypt(&self, store: &str, ciphertext: &[u8]) -> Option<Vec<u8>> {
+        secrets::decrypt(store, ciphertext)
     }
 }

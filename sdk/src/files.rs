@@ -62,6 +62,21 @@ pub fn objects(
     if faults.is_empty() { Ok(objects) } else { Err(faults) }
 }
 
+/// What a plugin that edits objects works on: the previous stage's, or as a first stage the folder's [`objects`].
+pub fn input_or_objects(
+    host: &dyn Host,
+    folder: &str,
+    input: Option<Vec<Node>>,
+    selection: &Selection,
+    parse: impl FnMut(&str, &str) -> Result<Vec<Node>, Diagnostic>,
+) -> Output {
+    match input {
+        None => objects(host, folder, selection, parse),
+        Some(objects) if *selection == Selection::default() => Ok(objects),
+        Some(_) => Err(Diagnostic::new("`recurse`, `include` and `exclude` apply only to a first stage").into()),
+    }
+}
+
 struct Walk<'a> {
     host: &'a dyn Host,
     folder: &'a str,

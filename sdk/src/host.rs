@@ -32,7 +32,20 @@ pub trait Host {
 
     /// Shows the user a message.
     fn log(&self, level: Level, message: &str);
+
+    /// Call this before reading a secret. From then on the host shows only messages and diagnostics that are one of
+    /// these phrases, or two joined by `: `. It drops their file and line, so put those into the phrase.
+    /// A store's failure names the path only if that is a phrase too.
+    fn prepare(&self, phrases: &[String]);
+
+    /// The keys and values at a path of a SecretStore. Needs [`Capability::Secrets`](crate::Capability).
+    fn secret(&self, store: &str, path: &str, version: Option<&str>) -> Option<SecretData>;
+
+    /// Decrypts an age file with a SecretStore's keys; `None` if no key fits. Needs the same capability.
+    fn decrypt(&self, store: &str, ciphertext: &[u8]) -> Option<Vec<u8>>;
 }
+
+pub type SecretData = serde_json::Map<String, serde_json::Value>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EntryKind {

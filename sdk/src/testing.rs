@@ -1,15 +1,24 @@
 //! Runs a plugin natively, for unit tests.
 
-use std::{cell::RefCell, collections::BTreeMap};
+use std::{
+    cell::{Cell, RefCell},
+    collections::BTreeMap,
+};
 
-use crate::{DirEntry, EntryKind, Host, Level, Metadata, Node, Output, Plugin, path, plugin};
+use crate::{Diagnostic, DirEntry, EntryKind, Host, Level, Metadata, Node, Output, Phrases, Plugin, SecretData, path, plugin};
 
-/// A host with files and variables in memory, and no cluster.
-#[derive(Debug, Default)]
+type Decrypt = Box<dyn Fn(&[u8]) -> Option<Vec<u8>>>;
+
+/// A host with files, variables and secrets in memory, and no cluster.
+#[derive(Default)]
 pub struct MemoryHost {
     files: BTreeMap<String, Vec<u8>>,
     variables: BTreeMap<String, String>,
+    secrets: BTreeMap<(String, Option<String>), SecretData>,
+    decrypt: Option<Decrypt>,
     logs: RefCell<Vec<(Level, String)>>,
+    phrases: RefCell<Phrases>,
+    is_tainted: Cell<bool>,
 }
 
 impl MemoryHost {
@@ -23,9 +32,23 @@ impl MemoryHost {
         self
     }
 
-    /// Renders the folder `path`, with `params` as a JSON object.
+    /// Puts a JSON object at a path of every store.
+    pub fn stored(mut self, path: &str, version: Option<&str>, json: &str) -> Self {
+        let data = serde_json::from_str(json).expect("a secret is a JSON object");
+        self.secrets.insert((path.to_owned(), version.map(str::to_owned)), data);
+        self
+    }
+
+    pub fn decrypting(self, decrypt: impl Fn(&[u8]) -> Option<Vec<u8>> + 'static) -> Self {
+        Self { decrypt: Some(Box::new(decrypt)), ..self }
+    }
+
+    /// Renders the folder `path`, with `params` as a JSON object. Diagnostics are withheld as the real host would.
     pub fn render<P: Plugin>(&self, path: &str, params: &str, input: Option<Vec<Node>>) -> Output {
-        plugin::run::<P>(path.to_owned(), params, input, self)
+        self.is_tainted.set(false);
+        self.phrases.take();
+        let shown = |fault: Diagnostic| if self.is_tainted.get() { Diagnostic::new(self.phrases.borrow().show(&fault.message)) } else { fault };
+        plugin::run::<P>(path.to_owned(), params, input, self).map_err(|faults| faults.into_iter().map(shown).collect())
     }
 
     pub fn logs(&self) -> Vec<(Level, String)> {
@@ -95,5 +118,20 @@ impl Host for MemoryHost {
 
     fn log(&self, level: Level, message: &str) {
         self.logs.borrow_mut().push((level, message.to_owned()));
+    }
+
+    fn prepare(&self, phrases: &[String]) {
+        if !self.is_tainted.get() {
+            self.phrases.borrow_mut().extend(phrases.iter().cloned());
+        }
+    }
+
+    fn secret(&self, _: &str, path: &str, version: Option<&str>) -> Option<SecretData> {
+        let found = self.secrets.get(&(path.to_owned(), version.map(str::to_owned)));
+        found.inspect(|_| self.is_tainted.set(true)).cloned()
+    }
+
+    fn decrypt(&self, _: &str, ciphertext: &[u8]) -> Option<Vec<u8>> {
+        self.decrypt.as_ref()?(ciphertext).inspect(|_| self.is_tainted.set(true))
     }
 }

@@ -8,6 +8,7 @@ mod map;
 mod node;
 mod object;
 pub mod packed;
+mod phrases;
 mod scalar;
 mod ser;
 pub mod yaml;
@@ -16,6 +17,7 @@ pub use diagnostic::{Diagnostic, Origin};
 pub use map::{Entry, Map};
 pub use node::{Node, Value};
 pub use object::{check_object, into_objects, split_api_version};
+pub use phrases::Phrases;
 pub use scalar::{Resolved, Scalar};
 
 /// A string that needs no allocation when it is short, as most keys and values are.

@@ -44,6 +44,17 @@ impl Packed {
         Origin { file: file.cloned().map(Arc::new), line: root.line }
     }
 
+    /// Every key, scalar and file name. It ends early if the buffers do not fit together.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        let scalars = self.nodes.iter().filter(|node| matches!(node.kind, Kind::Plain | Kind::Quoted));
+        let scalars = scalars.scan(self.text.as_str(), |rest, node| {
+            let text;
+            (text, *rest) = rest.split_at_checked(node.size as usize)?;
+            Some(text)
+        });
+        scalars.chain(self.files.iter().map(String::as_str))
+    }
+
     /// Rebuilds the tree. The buffers may come from any plugin, so nothing in them is trusted.
     pub fn unpack(&self) -> Result<Node, Diagnostic> {
         let files = self.files.iter().cloned().map(Arc::new).collect();

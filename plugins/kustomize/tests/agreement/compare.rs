@@ -118,6 +118,16 @@ impl Host for Disk {
         Vec::new()
     }
 
+    fn prepare(&self, _: &[String]) {}
+
+    fn secret(&self, _: &str, _: &str, _: Option<&str>) -> Option<holdfast_sdk::SecretData> {
+        None
+    }
+
+    fn decrypt(&self, _: &str, _: &[u8]) -> Option<Vec<u8>> {
+        None
+    }
+
     fn app_name(&self) -> String {
         "test".to_owned()
     }

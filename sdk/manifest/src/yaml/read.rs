@@ -287,6 +287,7 @@ fn scalar(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Scalar, S
         | (Some("int" | "float"), Resolved::Int(_))
         | (Some("float"), Resolved::Float(_)) => Ok(Scalar::plain(text)),
         (Some(name @ ("null" | "bool" | "int" | "float")), _) => Err(format!("the value is not a valid !!{name}")),
+        (Some("merge"), _) => Ok(Scalar::plain(text)),
         (Some("binary"), _) => {
             let bytes = BASE64_STANDARD.decode(text.split_whitespace().collect::<String>()).ok();
             let text = bytes.and_then(|bytes| String::from_utf8(bytes).ok());
