@@ -706,3 +706,182 @@ spec:
     storage: true
     subresources:
       status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: secretstores.holdfast.dev
+spec:
+  group: holdfast.dev
+  names:
+    categories:
+    - holdfast
+    kind: SecretStore
+    plural: secretstores
+    shortNames:
+    - hfstore
+    singular: secretstore
+  scope: Namespaced
+  versions:
+  - name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Where the Applications of one namespace get secrets from.
+        properties:
+          spec:
+            description: Where the Applications of one namespace get secrets from.
+            properties:
+              age:
+                description: Keys for the sops plugin.
+                nullable: true
+                properties:
+                  keys:
+                    description: One or more keys, as age-keygen writes them.
+                    properties:
+                      key:
+                        type: string
+                      name:
+                        type: string
+                    required:
+                    - key
+                    - name
+                    type: object
+                required:
+                - keys
+                type: object
+              kubernetes:
+                description: The Secrets of this namespace. A path is a Secret's name.
+                nullable: true
+                type: object
+              paths:
+                description: Only these paths, and those below them, may be read. A * stands for one part of a path.
+                items:
+                  type: string
+                nullable: true
+                type: array
+              refreshInterval:
+                description: How often Vault is read again. The default is 5m, and the least is 1s.
+                nullable: true
+                pattern: "^([0-9]+(\\.[0-9]+)?(ms|s|m|h))+$"
+                type: string
+              vault:
+                nullable: true
+                properties:
+                  auth:
+                    description: One way to log in.
+                    maxProperties: 1
+                    minProperties: 1
+                    properties:
+                      appRole:
+                        nullable: true
+                        properties:
+                          mount:
+                            description: The default is approle.
+                            nullable: true
+                            type: string
+                          roleID:
+                            type: string
+                          secretID:
+                            description: A key of a Secret in the store's namespace.
+                            properties:
+                              key:
+                                type: string
+                              name:
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                        required:
+                        - roleID
+                        - secretID
+                        type: object
+                      kubernetes:
+                        nullable: true
+                        properties:
+                          audience:
+                            description: The token's audience, which the API server must not accept. The default is vault.
+                            nullable: true
+                            type: string
+                          mount:
+                            description: The default is kubernetes.
+                            nullable: true
+                            type: string
+                          role:
+                            type: string
+                          serviceAccount:
+                            description: "One of this namespace, annotated holdfast.dev/vault-login: \"true\"."
+                            type: string
+                        required:
+                        - role
+                        - serviceAccount
+                        type: object
+                      token:
+                        description: A key of a Secret in the store's namespace.
+                        nullable: true
+                        properties:
+                          key:
+                            type: string
+                          name:
+                            type: string
+                        required:
+                        - key
+                        - name
+                        type: object
+                      userpass:
+                        nullable: true
+                        properties:
+                          mount:
+                            description: The default is userpass.
+                            nullable: true
+                            type: string
+                          password:
+                            description: A key of a Secret in the store's namespace.
+                            properties:
+                              key:
+                                type: string
+                              name:
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                          username:
+                            type: string
+                        required:
+                        - password
+                        - username
+                        type: object
+                    type: object
+                  caBundle:
+                    description: PEM certificates to trust instead of the system's.
+                    nullable: true
+                    type: string
+                  namespace:
+                    description: A Vault Enterprise namespace.
+                    nullable: true
+                    type: string
+                  server:
+                    pattern: "^https?://[^@?#]+$"
+                    type: string
+                  timeout:
+                    description: How long one request may take. The default is 10s.
+                    nullable: true
+                    pattern: "^([0-9]+(\\.[0-9]+)?(ms|s|m|h))+$"
+                    type: string
+                required:
+                - auth
+                - server
+                type: object
+            type: object
+            x-kubernetes-validations:
+            - message: set one of vault, kubernetes and age
+              rule: "[has(self.vault), has(self.kubernetes), has(self.age)].filter(set, set).size() == 1"
+            - message: a kubernetes store must list its Secrets in paths
+              rule: "!has(self.kubernetes) || has(self.paths)"
+        required:
+        - spec
+        title: SecretStore
+        type: object
+    served: true
+    storage: true

@@ -5,7 +5,9 @@ use std::{
     collections::BTreeMap,
 };
 
-use crate::{Diagnostic, DirEntry, EntryKind, Host, Level, Metadata, Node, Output, Phrases, Plugin, SecretData, path, plugin};
+use crate::{
+    Diagnostic, DirEntry, EntryKind, Host, Level, Metadata, Node, Output, Phrases, Plugin, SecretData, path, plugin,
+};
 
 type Decrypt = Box<dyn Fn(&[u8]) -> Option<Vec<u8>>>;
 
@@ -47,7 +49,9 @@ impl MemoryHost {
     pub fn render<P: Plugin>(&self, path: &str, params: &str, input: Option<Vec<Node>>) -> Output {
         self.is_tainted.set(false);
         self.phrases.take();
-        let shown = |fault: Diagnostic| if self.is_tainted.get() { Diagnostic::new(self.phrases.borrow().show(&fault.message)) } else { fault };
+        let shown = |fault: Diagnostic| {
+            if self.is_tainted.get() { Diagnostic::new(self.phrases.borrow().show(&fault.message)) } else { fault }
+        };
         plugin::run::<P>(path.to_owned(), params, input, self).map_err(|faults| faults.into_iter().map(shown).collect())
     }
 

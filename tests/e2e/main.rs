@@ -4,6 +4,7 @@ mod controller;
 mod corpus_kustomize;
 mod guard;
 mod render;
+mod secrets;
 mod sync;
 
 use std::path::Path;

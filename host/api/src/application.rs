@@ -4,13 +4,10 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{ApplicationStatus, Params, Source, is_default};
+use crate::{ApplicationStatus, DURATION, Params, Source, is_default};
 
 /// Either of these on an Application asks that its objects be deleted with it.
 pub const CASCADE_FINALIZERS: [&str; 2] = ["holdfast.dev/cascade", "resources-finalizer.argocd.argoproj.io"];
-
-/// Go's spelling of a duration.
-const DURATION: &str = r"^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$";
 
 /// A folder in git, kept in step with the cluster.
 #[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -4,6 +4,7 @@ mod application;
 mod approval;
 mod crds;
 mod request;
+mod secret_store;
 mod source;
 mod status;
 
@@ -11,6 +12,7 @@ pub use application::*;
 pub use approval::*;
 pub use crds::crds;
 pub use request::*;
+pub use secret_store::*;
 pub use source::*;
 pub use status::*;
 
@@ -18,6 +20,9 @@ pub const GROUP: &str = "holdfast.dev";
 
 /// The controller's namespace.
 pub const HOME: &str = "holdfast-system";
+
+/// Go's spelling of a duration.
+const DURATION: &str = r"^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$";
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()

@@ -9,13 +9,15 @@ use std::{
 };
 
 use holdfast_api::{ApplicationSpec, ApplicationStatus, HOME, REQUEST_ANNOTATION, Request, is_cascade_finalizer};
-use holdfast_objects::{Reason, Refusal};
+use holdfast_objects::{Reason, Redactor, Refusal};
 use kube::{ResourceExt, core::DynamicObject};
 use parking_lot::Mutex;
 use serde::Deserialize;
 use tokio::{sync::Notify, task::AbortHandle};
 
 use crate::outlook::Outlook;
+
+const MAX_REDACTORS: usize = 4;
 
 pub struct App {
     /// Empty for a child that does not exist yet.
@@ -29,6 +31,8 @@ pub struct App {
     pub inventory_revision: AtomicU64,
     /// Why its unhealthy workload's pods are not ready.
     pub pod_trouble: Mutex<Option<String>>,
+    /// For the secrets of its latest renders. Live objects still hold the earlier ones for a while.
+    redactors: Mutex<Vec<Arc<Redactor>>>,
     pub woken: Notify,
     pub task: Mutex<Option<AbortHandle>>,
 }
@@ -111,6 +115,7 @@ impl App {
             outlook: <_>::default(),
             inventory_revision: <_>::default(),
             pod_trouble: <_>::default(),
+            redactors: <_>::default(),
             woken: Notify::new(),
             task: <_>::default(),
         })
@@ -131,6 +136,20 @@ impl App {
     pub fn inventory_changed(&self, revision: u64) {
         self.inventory_revision.store(revision, Relaxed);
         self.wake();
+    }
+
+    pub fn remember_secrets(&self, redactor: &Arc<Redactor>) {
+        let mut redactors = self.redactors.lock();
+        redactors.retain(|known| known != redactor);
+        redactors.insert(0, redactor.clone());
+        redactors.truncate(MAX_REDACTORS);
+    }
+
+    /// Whatever is said about the Application, in its status, an event or the log, passes through here.
+    /// Secrets are masked first, since one that was cut in two could not be found.
+    pub fn shown(&self, text: &str, max_bytes: usize) -> String {
+        let text = self.redactors.lock().iter().fold(text.to_owned(), |text, redactor| redactor.mask(&text));
+        if text.len() <= max_bytes { text } else { format!("{}…", &text[..text.floor_char_boundary(max_bytes)]) }
     }
 
     pub fn path(&self) -> String {

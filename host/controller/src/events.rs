@@ -8,10 +8,12 @@ use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, watch};
 
-use crate::{app::App, status::cut};
+use crate::app::App;
 
 /// Two whole Applications' deletes. Past that the log line is all there is.
 const MAX_QUEUED: usize = 20_000;
+
+const MAX_MESSAGE_BYTES: usize = 2000;
 
 /// Few, so that events never crowd out a sync.
 const AT_ONCE: usize = 4;
@@ -43,6 +45,7 @@ impl Events {
     }
 
     pub fn record(&self, app: &App, Event { warning, reason, message }: Event) {
+        let message = app.shown(&message, MAX_MESSAGE_BYTES);
         if warning {
             tracing::warn!(app = app.name, reason, "{message}");
         } else {
@@ -56,7 +59,7 @@ impl Events {
             "involvedObject": {"apiVersion": "holdfast.dev/v1alpha1", "kind": "Application", "namespace": app.namespace, "name": app.name, "uid": app.uid},
             "type": if warning { "Warning" } else { "Normal" },
             "reason": reason,
-            "message": cut(&message, 2000),
+            "message": message,
             "source": {"component": "holdfast"},
             "firstTimestamp": now,
             "lastTimestamp": now,

@@ -1,9 +1,9 @@
-//! The watches on what configures the controller: Applications, Approvals, ConfigMaps, Secrets, APIs and plugins.
+//! The watches on what configures the controller: its own resources, ConfigMaps, Secrets, APIs and plugins.
 
 use std::{collections::HashMap, fmt::Debug, path::PathBuf, sync::Arc, time::Duration};
 
 use futures::StreamExt;
-use holdfast_api::{Application, Approval, HOME};
+use holdfast_api::{Application, Approval, HOME, SecretStore};
 use holdfast_sync::{INVENTORY_LABEL, Ledger, decode_inventory};
 use k8s_openapi::{
     api::core::v1::{ConfigMap, Secret},
@@ -40,9 +40,7 @@ pub async fn start(shared: &Arc<Shared>, plugin_dir: Option<PathBuf>) {
     let (this, inventories) = (shared.clone(), found.clone());
     let secrets = follow(Api::<Secret>::namespaced(client.clone(), HOME), move |metadata, secret| {
         let Some(uid) = metadata.labels.as_ref().and_then(|labels| labels.get(INVENTORY_LABEL)) else {
-            return this
-                .feeds
-                .set_secret(metadata.name.as_deref().unwrap_or_default(), secret.and_then(RepositorySecret::of));
+            return secret_changed(&this, metadata.name.as_deref().unwrap_or_default(), secret);
         };
         let named_for = metadata.name.as_deref().and_then(|name| name.strip_prefix(holdfast_plan::INVENTORY_PREFIX));
         match (&mut *inventories.lock(), secret, this.app(uid)) {
@@ -64,7 +62,13 @@ pub async fn start(shared: &Arc<Shared>, plugin_dir: Option<PathBuf>) {
     let approvals = follow(Api::<Approval>::namespaced(client.clone(), HOME), move |metadata, object| {
         approval_changed(&this, metadata, object)
     });
-    tokio::join!(secrets, config_maps, approvals, follow_apis(shared));
+    let this = shared.clone();
+    let stores = follow(Api::<SecretStore>::namespaced(client.clone(), HOME), move |metadata, store| {
+        if this.stores.set_store(metadata.name.as_deref().unwrap_or_default(), store.map(|store| &store.spec)) {
+            this.wake_where(|_| true);
+        }
+    });
+    tokio::join!(secrets, config_maps, approvals, stores, follow_apis(shared));
 
     // No task may run before all are known, or one could delete what another still renders.
     let (started, this, inventories) = (watch::Sender::new(false), shared.clone(), found.clone());
@@ -105,6 +109,13 @@ fn application_changed(shared: &Shared, app: &App, object: &DynamicObject) {
     if is_news {
         app.wake();
         shared.fleet_news.send_replace(());
+    }
+}
+
+fn secret_changed(shared: &Shared, name: &str, secret: Option<&Secret>) {
+    shared.feeds.set_secret(name, secret.and_then(RepositorySecret::of));
+    if shared.stores.set_secret(name, secret) {
+        shared.wake_where(|_| true);
     }
 }
 

@@ -7,6 +7,7 @@ mod events;
 mod feed;
 mod finalize;
 mod followers;
+mod hash_key;
 mod inputs;
 mod outlook;
 mod publish;
@@ -14,7 +15,9 @@ mod reconcile;
 mod requests;
 mod shared;
 mod status;
+mod stores;
 mod survey;
+mod vault_login;
 mod world;
 
 use std::{
@@ -53,6 +56,8 @@ pub async fn run(options: Options, stop: impl Future<Output = ()>) -> anyhow::Re
     let shared = Shared::new(options.kube, options.render)?;
     let work = async {
         let discovered = await_crds(&shared.cluster).await?;
+        let key = hash_key::load(&shared.cluster).await?;
+        shared.hash_key.get_or_init(|| key);
         inputs::start(&shared, plugin_dir).await;
         ready.store(true, Relaxed);
         tracing::info!(kubernetes = discovered.version, "controller started");
@@ -71,8 +76,9 @@ async fn await_crds(cluster: &Cluster) -> anyhow::Result<Arc<Discovered>> {
     let deadline = Instant::now() + Duration::from_secs(5);
     loop {
         let discovered = cluster.rediscover().await?;
-        let missing =
-            ["Application", "Approval"].into_iter().find(|kind| discovered.apis.kind((GROUP, kind)).is_none());
+        let missing = ["Application", "Approval", "SecretStore"]
+            .into_iter()
+            .find(|kind| discovered.apis.kind((GROUP, kind)).is_none());
         let Some(kind) = missing else { return Ok(discovered) };
         ensure!(
             Instant::now() < deadline,

@@ -1,21 +1,23 @@
 //! What an Application renders to now. It is worked out once for each change to what it depends on.
 
 use std::{
+    collections::BTreeSet,
     sync::{Arc, LazyLock, atomic::Ordering::Relaxed},
     time::Instant,
 };
 
 use holdfast_api::{ApplicationSpec, Source};
 use holdfast_objects::{Reason, Refusal, Rendered};
-use holdfast_plan::{Basis, Inventory, Target, Version, short_digest, some_of};
+use holdfast_plan::{Basis, HashKey, Inventory, Millis, Target, Version, short_digest, some_of};
 use holdfast_render::{ClusterFacts, Context, Job, Message, Pipeline, Reads, Rendering, UseCache};
 use holdfast_source::Snapshot;
-use holdfast_sync::Discovered;
+use holdfast_sync::{Discovered, now};
 
 use crate::{
     app::{App, Definition},
     feed::{Feed, Head},
     shared::Shared,
+    stores::Stores,
 };
 
 pub struct Outlook {
@@ -26,6 +28,10 @@ pub struct Outlook {
     pub snapshot: Option<Snapshot>,
     pub result: Result<Made, Refusal>,
     pub reads: Reads,
+    /// When the secrets that it read are due to be read again.
+    pub refresh_at: Option<Millis>,
+    /// If it asked any store, how many changes the stores had seen.
+    store_changes: Option<u64>,
     inputs: Inputs,
 }
 
@@ -60,8 +66,12 @@ impl PartialEq for Inputs {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Again {
     Never,
+    /// If it is time to read its secrets again. Each of the cases below includes this.
+    IfExpired,
     /// If it failed in a way that may pass.
     IfFailed,
+    /// If it failed in such a way, or read any secret.
+    IfUnsure,
     /// And replace what the cache holds.
     Uncached,
 }
@@ -74,6 +84,18 @@ impl Made {
 }
 
 impl Outlook {
+    fn is_due(&self, again: Again) -> bool {
+        let has_expired = self.refresh_at.is_some_and(|at| at <= now());
+        let may_pass = self.result.as_ref().is_err_and(|refusal| refusal.reason.may_pass());
+        match again {
+            Again::Never => false,
+            Again::IfExpired => has_expired,
+            Again::IfFailed => has_expired || may_pass,
+            Again::IfUnsure => may_pass || self.store_changes.is_some(),
+            Again::Uncached => true,
+        }
+    }
+
     pub fn target(&self) -> Option<&Arc<Target>> {
         self.result.as_ref().ok().map(|made| &made.target)
     }
@@ -122,8 +144,9 @@ impl Shared {
             plugin_changes: self.plugin_changes.load(Relaxed),
             discovered: self.cluster.discovered(),
         };
-        let may_pass = |known: &Outlook| known.result.as_ref().is_err_and(|refusal| refusal.reason.may_pass());
-        let is_due = |known: &Outlook| again == Again::Uncached || (again == Again::IfFailed && may_pass(known));
+        let store_changes = self.stores.changes();
+        let is_due =
+            |known: &Outlook| known.is_due(again) || known.store_changes.is_some_and(|seen| seen != store_changes);
         if let Some(known) = slot
             .as_ref()
             .filter(|known| known.inputs == inputs && known.head.commit() == head.commit() && !is_due(known))
@@ -142,8 +165,20 @@ impl Shared {
             discovered: inputs.discovered.clone(),
         };
         let use_cache = if again == Again::Uncached { UseCache::Overwrite } else { UseCache::Yes };
-        let (result, reads) = self.make(order, snapshot.clone(), pipeline, earlier, use_cache).await;
-        let outlook = Arc::new(Outlook { feed, head, source, snapshot: snapshot.ok(), result, reads, inputs });
+        let (result, reads, stores) = self.make(app, order, snapshot.clone(), pipeline, earlier, use_cache).await;
+        let refresh_at = self.stores.refresh_interval(&stores).map(|interval| now() + interval.as_millis() as Millis);
+        let store_changes = (!stores.is_empty()).then_some(store_changes);
+        let outlook = Arc::new(Outlook {
+            feed,
+            head,
+            source,
+            snapshot: snapshot.ok(),
+            result,
+            reads,
+            refresh_at,
+            store_changes,
+            inputs,
+        });
         if slot.as_ref().is_some_and(|known| known.shows_head() != outlook.shows_head()) {
             self.fleet_news.send_replace(());
         }
@@ -168,7 +203,9 @@ impl Shared {
         let (spec, discovered) = (app.definition().spec.clone(), self.cluster.discovered());
         let pipeline = Pipeline::of(&version.source, &self.config_maps.read());
         let order = Order { name: app.name.clone(), spec, source: version.source.clone(), discovered };
-        self.make(order, self.snapshot_of(version).await, pipeline, None, UseCache::Yes).await
+        let (result, reads, _) =
+            self.make(app, order, self.snapshot_of(version).await, pipeline, None, UseCache::Yes).await;
+        (result, reads)
     }
 
     /// Renders again without the cache, and says whether that gives other objects.
@@ -181,25 +218,33 @@ impl Shared {
         }
     }
 
+    /// Also returns what it read, and which stores it asked.
     async fn make(
         self: &Arc<Self>,
+        app: &App,
         order: Order,
         snapshot: Result<Snapshot, Refusal>,
         pipeline: Result<Pipeline, Refusal>,
         earlier: Option<Made>,
         use_cache: UseCache,
-    ) -> (Result<Made, Refusal>, Reads) {
+    ) -> (Result<Made, Refusal>, Reads, BTreeSet<String>) {
         let (snapshot, pipeline) = match (snapshot, pipeline) {
             (Ok(snapshot), Ok(pipeline)) => (snapshot, pipeline),
-            (Err(refusal), _) | (_, Err(refusal)) => return (Err(refusal), Reads::default()),
+            (Err(refusal), _) | (_, Err(refusal)) => return (Err(refusal), <_>::default(), <_>::default()),
         };
         let made = self.blocking(move |shared| {
-            let job = order.job(&snapshot, pipeline);
+            let job = order.job(&snapshot, pipeline, shared.stores.clone());
             let rendering = shared.renderer.render(&job, use_cache);
-            let reads = rendering.reads.clone();
-            (order.fit(job, rendering, snapshot.commit, earlier), reads)
+            let redactor =
+                rendering.result.as_ref().ok().and_then(|rendered| rendered.objects().first()?.redactor().cloned());
+            let (reads, stores) = (rendering.reads.clone(), rendering.stores.clone());
+            let key = shared.hash_key.get().expect("it is set before any task begins");
+            ((order.fit(job, rendering, snapshot.commit, earlier, key), reads, stores), redactor)
         });
-        made.await.unwrap_or_else(|refusal| (Err(refusal), Reads::default()))
+        let (made, redactor) =
+            made.await.unwrap_or_else(|refusal| ((Err(refusal), <_>::default(), <_>::default()), None));
+        redactor.inspect(|redactor| app.remember_secrets(redactor));
+        made
     }
 
     pub async fn blocking<T: Send + 'static>(
@@ -223,12 +268,13 @@ struct Order {
 }
 
 impl Order {
-    fn job(&self, snapshot: &Snapshot, pipeline: Pipeline) -> Job {
+    fn job(&self, snapshot: &Snapshot, pipeline: Pipeline, stores: Arc<Stores>) -> Job {
         let (commit, Discovered { apis, version, api_versions }) = (snapshot.commit.clone(), &*self.discovered);
         let spec = ApplicationSpec { source: self.source.clone(), ..(*self.spec).clone() };
         let mut context = Context::new(&self.name, &spec).at(move || Some(commit));
         let failure = || format!("the cluster's APIs are not known: discovery failed for {}", some_of(&apis.failed, 3));
         let api_versions = if apis.failed.is_empty() { Ok(Some(api_versions.clone())) } else { Err(failure()) };
+        context.secrets = Some(stores);
         context.cluster = ClusterFacts { version: Some(version.clone()), api_versions };
         Job {
             tree: snapshot.tree.clone(),
@@ -238,11 +284,18 @@ impl Order {
         }
     }
 
-    fn fit(&self, job: Job, rendering: Rendering, commit: String, earlier: Option<Made>) -> Result<Made, Refusal> {
+    fn fit(
+        &self,
+        job: Job,
+        rendering: Rendering,
+        commit: String,
+        earlier: Option<Made>,
+        key: &HashKey,
+    ) -> Result<Made, Refusal> {
         let (rendered, apis) = (rendering.result?, &self.discovered.apis);
         let target = match earlier.filter(|earlier| earlier.rendered.same_as(&rendered) && earlier.target.fits(apis)) {
             Some(earlier) => earlier.target,
-            None => Arc::new(Target::new(&rendered, &self.spec, apis)?),
+            None => Arc::new(Target::new(&rendered, &self.spec, apis, key)?),
         };
         let (source, spec) = (&self.source, &self.spec);
         let basis = Basis {

@@ -36,7 +36,11 @@ impl Actor {
             Err(error) => {
                 // A save that got no answer may have succeeded.
                 self.must_reload |= matches!(error, Error::Ledger(_));
-                tracing::warn!(app = self.app.name, %error, "the pass ended early");
+                tracing::warn!(
+                    app = self.app.name,
+                    error = self.app.shown(&error.to_string(), 2000),
+                    "the pass ended early"
+                );
                 outcome.error = Some(error.to_string());
             }
         }
@@ -44,6 +48,7 @@ impl Actor {
         if inventory.released != released_before {
             self.shared.fleet_news.send_replace(());
         }
+        outcome.outlook.iter().filter_map(|outlook| outlook.refresh_at).for_each(|at| outcome.report.wake_by(at));
         let target = outcome.outlook.as_deref().and_then(Outlook::target);
         self.followers.follow_pods(
             &self.shared,
@@ -88,8 +93,8 @@ impl Actor {
         let again = match self.retry_at {
             Some(due) if due <= now() && std::mem::take(&mut self.distrusts_cache) => Again::Uncached,
             Some(due) if due <= now() => Again::IfFailed,
-            _ if request.is_some() => Again::IfFailed,
-            _ => Again::Never,
+            _ if request.is_some() => Again::IfUnsure,
+            _ => Again::IfExpired,
         };
         // Whoever has just written this spec has probably just pushed, too.
         let outlook = self.shared.outlook(&self.app, definition, Some(definition.spec_seen), again).await;

@@ -3,20 +3,20 @@
 use std::{
     collections::{BTreeSet, HashMap},
     sync::{
-        Arc, Weak,
+        Arc, OnceLock, Weak,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
 };
 
 use holdfast_api::Approval;
 use holdfast_objects::ObjectId;
-use holdfast_plan::Fleet;
+use holdfast_plan::{Fleet, HashKey};
 use holdfast_render::{ConfigMaps, Renderer};
 use holdfast_sync::{Change, Cluster};
 use parking_lot::{Mutex, RwLock};
 use tokio::sync::{Semaphore, watch};
 
-use crate::{RENDERS_AT_ONCE, app::App, events::Events, feed::Feeds};
+use crate::{RENDERS_AT_ONCE, app::App, events::Events, feed::Feeds, stores::Stores};
 
 /// Passes at once. They share the same few connections, so more would only take memory.
 const PASSES_AT_ONCE: usize = 64;
@@ -28,6 +28,9 @@ pub struct Shared {
     pub cluster: Arc<Cluster>,
     pub renderer: Renderer,
     pub feeds: Arc<Feeds>,
+    pub stores: Arc<Stores>,
+    /// Set before any Application's task begins.
+    pub hash_key: OnceLock<HashKey>,
     pub events: Events,
     pub fleet: Mutex<Fleet>,
     /// By UID.
@@ -57,6 +60,8 @@ impl Shared {
         let git_dir = render.cache_dir.clone().unwrap_or_else(std::env::temp_dir).join("git");
         let shared = Arc::new(Self {
             events: Events::start(cluster.clone()),
+            stores: Stores::new(cluster.client()),
+            hash_key: OnceLock::new(),
             cluster,
             renderer: Renderer::new(render),
             feeds: Feeds::new(git_dir),

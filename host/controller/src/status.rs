@@ -65,7 +65,7 @@ pub fn derive(
             .collect::<Vec<_>>()
             .join("; ");
     }
-    health.message = cut(&health.message, MAX_NOTE_BYTES * 2);
+    health.message = app.shown(&health.message, MAX_NOTE_BYTES * 2);
 
     let mut status = ApplicationStatus {
         observed_generation: definition.generation,
@@ -74,10 +74,10 @@ pub fn derive(
         hold: hold(app, inventory),
         conditions: Vec::new(),
         objects: target.map_or(before.objects, |target| target.objects.len() as u32),
-        out_of_sync: notes(report.out_of_sync.iter().map(|(id, note)| (id, note.as_str())), MAX_NOTES),
-        kept: notes(report.kept.iter().map(|(id, note)| (id, note.as_str())), MAX_NOTES),
+        out_of_sync: notes(app, report.out_of_sync.iter().map(|(id, note)| (id, note.as_str())), MAX_NOTES),
+        kept: notes(app, report.kept.iter().map(|(id, note)| (id, note.as_str())), MAX_NOTES),
         drift: if is_compared || !report.drift.is_empty() {
-            drift(&before.drift, &report.drift)
+            drift(app, &before.drift, &report.drift)
         } else {
             before.drift.clone()
         },
@@ -103,7 +103,7 @@ pub fn derive(
         let unchanged = before.condition(kind).filter(|earlier| earlier.status == status);
         let last_transition_time =
             unchanged.map_or_else(|| time(now()), |earlier| earlier.last_transition_time.clone());
-        let (message, observed_generation) = (cut(&message, MAX_MESSAGE_BYTES), Some(definition.generation));
+        let (message, observed_generation) = (app.shown(&message, MAX_MESSAGE_BYTES), Some(definition.generation));
         Some(Condition { type_: kind.to_owned(), status, reason, message, last_transition_time, observed_generation })
     };
     status.conditions = conditions.into_iter().filter_map(condition).collect();
@@ -198,35 +198,33 @@ fn hold(app: &App, inventory: &Inventory) -> Option<HoldStatus> {
         revision: inventory.basis.as_ref().map(|basis| basis.commit.clone()).unwrap_or_default(),
         since: time(hold.since),
         count: inventory.held().count() as u32,
-        objects: notes(inventory.held(), MAX_HELD),
+        objects: notes(app, inventory.held(), MAX_HELD),
         approve: hold.approve_command(&app.name),
     })
 }
 
 /// Earlier changes stay on record. Those that are no longer found have been undone.
-fn drift(before: &[DriftStatus], current: &[DriftStatus]) -> Vec<DriftStatus> {
+fn drift(app: &App, before: &[DriftStatus], current: &[DriftStatus]) -> Vec<DriftStatus> {
+    let show = |text: &str| app.shown(text, MAX_NOTE_BYTES);
+    let shown = |new: &DriftStatus| DriftStatus { object: show(&new.object), field: show(&new.field), ..new.clone() };
+    let current: Vec<_> = current.iter().map(shown).collect();
     let is_current =
         |old: &&DriftStatus| current.iter().any(|new| (&new.object, &new.field) == (&old.object, &old.field));
     let past = before.iter().filter(|old| !is_current(old)).map(|old| DriftStatus { reverted: true, ..old.clone() });
-    let mut all: Vec<_> = past
-        .chain(current.iter().map(|new| DriftStatus { field: cut(&new.field, MAX_NOTE_BYTES), ..new.clone() }))
-        .collect();
+    let mut all: Vec<_> = past.chain(current.iter().cloned()).collect();
     all.sort_by(|a, b| (!a.reverted, a.time.0, &a.object, &a.field).cmp(&(!b.reverted, b.time.0, &b.object, &b.field)));
     all.split_off(all.len().saturating_sub(MAX_DRIFT))
 }
 
-fn notes<'a>(objects: impl Iterator<Item = (&'a ObjectId, &'a str)>, most: usize) -> Vec<ObjectNote> {
+fn notes<'a>(app: &App, objects: impl Iterator<Item = (&'a ObjectId, &'a str)>, most: usize) -> Vec<ObjectNote> {
     let note = |(id, message): (&ObjectId, &str)| {
-        let [group, kind, namespace, name] = [&id.group, &id.kind, &id.namespace, &id.name].map(ToString::to_string);
-        ObjectNote { group, kind, namespace, name: cut(&name, 300), message: cut(message, MAX_NOTE_BYTES) }
+        let [group, kind] = [&id.group, &id.kind].map(ToString::to_string);
+        let [namespace, name, message] = [&id.namespace, &id.name, message].map(|text| app.shown(text, MAX_NOTE_BYTES));
+        ObjectNote { group, kind, namespace, name, message }
     };
     objects.take(most).map(note).collect()
 }
 
 pub fn time(millis: Millis) -> Time {
     Time(holdfast_sync::timestamp(millis))
-}
-
-pub fn cut(text: &str, bytes: usize) -> String {
-    if text.len() <= bytes { text.to_owned() } else { format!("{}…", &text[..text.floor_char_boundary(bytes)]) }
 }

@@ -146,6 +146,10 @@ impl World for Surroundings<'_> {
         awaited.map(|why| ("DependencyNotReady", why))
     }
 
+    fn masked(&self, text: &str) -> String {
+        self.app.shown(text, usize::MAX)
+    }
+
     fn record(&self, event: Event) {
         self.shared.events.record(self.app, event);
     }

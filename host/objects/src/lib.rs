@@ -1,11 +1,14 @@
 //! What a render hands to the planner: validated objects, or the reason there are none.
 
 mod id;
+mod redact;
 mod refusal;
 mod rendered;
+mod unresolved;
 
 pub use holdfast_manifest::Text;
 pub use id::ObjectId;
+pub use redact::{MASK, Redactor};
 pub use refusal::{Reason, Refusal};
 pub use rendered::{Object, Rendered, check_stage, collapse};
 

@@ -27,11 +27,13 @@ pub enum Reason {
     StackExceeded,
     OutputTooLarge,
     HostCallFailed,
+    SecretUnavailable,
     ObjectsNotKept,
     EmptyRender,
     NotAnObject,
     MalformedObject,
     ConflictingDuplicates,
+    UnresolvedSecret,
     ForbiddenObject,
     SecondRenderDiffers,
 }
@@ -52,6 +54,13 @@ impl Reason {
 
     /// Whether trying again might help although nothing that the user controls has changed.
     pub fn may_pass(self) -> bool {
-        matches!(self, Self::SourceUnavailable | Self::TimedOut | Self::HostCallFailed | Self::SecondRenderDiffers)
+        matches!(
+            self,
+            Self::SourceUnavailable
+                | Self::TimedOut
+                | Self::HostCallFailed
+                | Self::SecretUnavailable
+                | Self::SecondRenderDiffers
+        )
     }
 }

@@ -7,7 +7,7 @@ use std::{
 
 use holdfast_manifest::{Diagnostic, Node, Origin, Resolved, Value, check_object, packed::Packed, split_api_version};
 
-use crate::{HOOK_ANNOTATIONS, ObjectId, Reason, Refusal};
+use crate::{HOOK_ANNOTATIONS, ObjectId, Reason, Redactor, Refusal, unresolved};
 
 /// Well-formed, distinct objects. There is at least one, unless the Application allows none.
 #[derive(Clone, Debug)]
@@ -20,6 +20,7 @@ pub struct Object {
     /// With the namespace as it was written, if it was.
     pub id: ObjectId,
     packed: Arc<Packed>,
+    redactor: Option<Arc<Redactor>>,
 }
 
 impl Object {
@@ -30,12 +31,36 @@ impl Object {
     pub fn origin(&self) -> Origin {
         self.packed.origin()
     }
+
+    /// Masks the secrets that went into its render, if any did.
+    pub fn redactor(&self) -> Option<&Arc<Redactor>> {
+        self.redactor.as_ref()
+    }
 }
 
 impl Rendered {
     pub fn validate(output: &[Arc<Packed>], allow_empty: bool) -> Result<Self, Refusal> {
-        let objects = distinct_objects(output, allow_empty, |node| check_values(node).and_then(|()| identify(node)))?;
-        Ok(Self { objects: objects.into() })
+        let mut unresolved = Vec::new();
+        let objects = distinct_objects(output, allow_empty, |node, packed| {
+            check_values(node)?;
+            unresolved.extend(unresolved::check(node, &packed.text).err());
+            identify(node)
+        });
+        if !unresolved.is_empty() {
+            return Err(Reason::UnresolvedSecret.listing(&unresolved));
+        }
+        Ok(Self { objects: objects?.into() })
+    }
+
+    /// The same objects, marked as made with secrets.
+    pub fn tainted(&self, redactor: &Arc<Redactor>) -> Self {
+        Self {
+            objects: self
+                .objects
+                .iter()
+                .map(|object| Object { redactor: Some(redactor.clone()), ..object.clone() })
+                .collect(),
+        }
     }
 
     pub fn objects(&self) -> &[Object] {
@@ -51,7 +76,7 @@ impl Rendered {
 
 /// The checks for a stage that another follows. Names may still hold variables.
 pub fn check_stage(output: &[Arc<Packed>], allow_empty: bool) -> Result<(), Refusal> {
-    let as_written = |node: &Node| {
+    let as_written = |node: &Node, _: &Packed| {
         let [api_version, kind, namespace, name] =
             [node.api_version(), node.kind(), node.namespace(), node.name()].map(Option::unwrap_or_default);
         Ok(ObjectId::new(split_api_version(api_version).0, kind, namespace, name))
@@ -62,7 +87,7 @@ pub fn check_stage(output: &[Arc<Packed>], allow_empty: bool) -> Result<(), Refu
 fn distinct_objects(
     output: &[Arc<Packed>],
     allow_empty: bool,
-    identify: impl Fn(&Node) -> Result<ObjectId, Diagnostic>,
+    mut identify: impl FnMut(&Node, &Packed) -> Result<ObjectId, Diagnostic>,
 ) -> Result<Vec<Object>, Refusal> {
     if output.is_empty() && !allow_empty {
         return Err(Reason::EmptyRender.because("the render has no objects"));
@@ -76,7 +101,7 @@ fn distinct_objects(
             }
             name_hook(&mut node, packed)?;
             check_object(&node)?;
-            Ok(Object { id: identify(&node)?, packed: packed.clone() })
+            Ok(Object { id: identify(&node, packed)?, packed: packed.clone(), redactor: None })
         });
         match checked.map_err(|fault| fault.or_at(&packed.origin())) {
             Ok(object) => accepted.push(object),
@@ -90,7 +115,8 @@ fn distinct_objects(
     collapse(accepted, |object| (&object.id, object.origin()), |a, b| a.node() == b.node())
 }
 
-/// A hook may have only a `generateName`. Its content gives the rest, so that it has an identity to record.
+/// A hook may have only a `generateName`. Its place in git gives the rest, so that it has an identity to record.
+/// Its content would do too, but could hold a secret.
 fn name_hook(node: &mut Node, packed: &Packed) -> Result<(), Diagnostic> {
     let prefix = node.at(&["metadata", "generateName"]).and_then(Node::as_str);
     let is_hook = || HOOK_ANNOTATIONS.iter().any(|key| node.annotation(key).is_some());
@@ -98,7 +124,7 @@ fn name_hook(node: &mut Node, packed: &Packed) -> Result<(), Diagnostic> {
         let name = format!(
             "{}{:.5}",
             &prefix[..prefix.floor_char_boundary(58)],
-            blake3::hash(packed.text.as_bytes()).to_hex()
+            blake3::hash(packed.origin().to_string().as_bytes()).to_hex()
         );
         node.map_at(&["metadata"])?.insert("name", name);
     }

@@ -4,6 +4,7 @@ mod apis;
 mod departure;
 mod fleet;
 pub mod guard;
+mod hash_key;
 mod inventory;
 mod operation;
 mod target;
@@ -13,6 +14,7 @@ mod tests;
 pub use apis::{Apis, KindInfo, Scope};
 pub use departure::{Cause, Departure, Occasion, Standing};
 pub use fleet::{Fleet, Rival};
+pub use hash_key::HashKey;
 pub use inventory::{Applied, Basis, Entry, Farewell, Hold, HookRun, Inventory, Keep, Released};
 pub use operation::{Failure, Operation, Pin, Release, Version};
 pub use target::{Child, Hook, Options, Phase, Propagation, Step, Target, Wanted};
@@ -28,6 +30,17 @@ pub const NONCE_LABEL: &str = "holdfast.dev/nonce";
 
 /// An inventory is a Secret named this and its Application's UID.
 pub const INVENTORY_PREFIX: &str = "holdfast-inventory-";
+
+/// A seed is a Secret named this and its Application's name.
+pub const SEED_PREFIX: &str = "holdfast-seed-";
+
+/// The Secret from which the [`HashKey`] is made.
+pub const HASH_KEY_NAME: &str = "holdfast-hash-key";
+
+/// Whether a Secret of this name in the controller's namespace is the controller's own.
+pub fn is_own_secret(name: &str) -> bool {
+    name.starts_with(INVENTORY_PREFIX) || name.starts_with(SEED_PREFIX) || name == HASH_KEY_NAME
+}
 
 /// Enough of a hash to notice a change.
 pub fn short_digest(value: &impl serde::Serialize) -> u64 {

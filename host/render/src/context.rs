@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use serde_json::{Value, json};
 
-use crate::{Stage, Variable};
+use crate::{Secrets, Stage, Variable};
 
 type Lazy<T> = LazyLock<T, Box<dyn FnOnce() -> T + Send>>;
 
@@ -19,6 +19,7 @@ pub struct Context {
     /// The CLI opens the repository only if a plugin asks.
     pub revision: Lazy<Option<String>>,
     pub cluster: ClusterFacts,
+    pub secrets: Option<Arc<dyn Secrets>>,
 }
 
 #[derive(Clone, Debug)]
@@ -45,6 +46,7 @@ impl Context {
             target_revision: spec.source.target_revision.clone(),
             revision: LazyLock::new(Box::new(|| None)),
             cluster: ClusterFacts::default(),
+            secrets: None,
         }
     }
 

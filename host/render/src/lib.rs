@@ -9,6 +9,7 @@ mod plugins;
 mod question;
 mod renderer;
 mod sandbox;
+mod secrecy;
 
 pub use cache::default_cache_dir;
 pub use context::{ClusterFacts, Context};
@@ -17,3 +18,4 @@ pub use plugins::{Bundle, folder_state};
 pub use question::Reads;
 pub use renderer::{Counts, Job, Options, Renderer, Rendering, UseCache};
 pub use sandbox::{Level, Lifetime, Limits, Message};
+pub use secrecy::Secrets;

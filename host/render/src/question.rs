@@ -7,7 +7,7 @@ use holdfast_objects::digest;
 use holdfast_source::{SharedTree, Tree, TreeError};
 use serde::{Deserialize, Serialize};
 
-use crate::{Context, Stage};
+use crate::{Context, Stage, sandbox::Capability, secrecy::Fetched};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Question {
@@ -39,6 +39,11 @@ pub(crate) struct World {
     pub tree: SharedTree,
     pub context: Arc<Context>,
     pub stage: Arc<Stage>,
+    pub grants: &'static [Capability],
+    pub fetched: Arc<Fetched>,
+    /// The stage's input may hold a secret.
+    pub is_tainted: bool,
+    pub shows_secrets: bool,
 }
 
 impl World {

@@ -1,6 +1,7 @@
 //! Runs a pipeline, stage by stage.
 
 use std::{
+    collections::BTreeSet,
     path::PathBuf,
     sync::{
         Arc, LazyLock, OnceLock,
@@ -10,7 +11,8 @@ use std::{
 };
 
 use blake3::Hash;
-use holdfast_objects::{Reason, Refusal, Rendered, check_stage, digest};
+use holdfast_manifest::packed::Packed;
+use holdfast_objects::{Reason, Redactor, Refusal, Rendered, check_stage, digest};
 use holdfast_source::SharedTree;
 
 use crate::{
@@ -18,7 +20,8 @@ use crate::{
     cache::{Cache, Output, Questions},
     plugins::{Plugin, Plugins},
     question::{Question, SourceQuestion, World},
-    sandbox::{self, Sandbox},
+    sandbox::{self, Capability, Sandbox},
+    secrecy::{self, Fetched},
 };
 
 /// Count this up when the host's answers or the entries' encoding change.
@@ -35,6 +38,10 @@ pub struct Options {
     pub max_cache_bytes: u64,
     pub limits: Limits,
     pub lifetime: Lifetime,
+    /// The names of the plugins that may read SecretStores.
+    pub secret_readers: Vec<String>,
+    /// Do not withhold the messages of stages that hold secrets.
+    pub shows_secrets: bool,
 }
 
 impl Options {
@@ -46,6 +53,8 @@ impl Options {
             max_cache_bytes: 1 << 30,
             limits: Limits::default(),
             lifetime,
+            secret_readers: vec!["vault".to_owned(), "sops".to_owned()],
+            shows_secrets: false,
         }
     }
 }
@@ -75,6 +84,8 @@ pub struct Rendering {
     /// The plugins that it used.
     pub plugins: Vec<Hash>,
     pub messages: Vec<Message>,
+    /// The names of the SecretStores that it asked.
+    pub stores: BTreeSet<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -122,7 +133,13 @@ impl Renderer {
     pub fn render(&self, job: &Job, use_cache: UseCache) -> Rendering {
         let mut trace = Trace::default();
         let result = self.pipeline(job, use_cache, &mut trace);
-        Rendering { result, reads: trace.reads, plugins: trace.plugins, messages: trace.messages }
+        Rendering {
+            result,
+            reads: trace.reads,
+            plugins: trace.plugins,
+            messages: trace.messages,
+            stores: trace.fetched.stores(),
+        }
     }
 
     fn pipeline(&self, job: &Job, use_cache: UseCache, trace: &mut Trace) -> Result<Rendered, Refusal> {
@@ -144,19 +161,32 @@ impl Renderer {
             let in_stage = |refusal: Refusal| refusal.reason.because(format!("{}: {refusal}", stage.plugin));
             let plugin = self.plugins.find(&stage.plugin).map_err(in_stage)?;
             trace.plugins.push(plugin.digest);
-            let world = World { tree: job.tree.clone(), context: job.context.clone(), stage: stage.clone() };
+            let world = World {
+                tree: job.tree.clone(),
+                context: job.context.clone(),
+                stage: stage.clone(),
+                grants: if self.options.secret_readers.contains(&stage.plugin) { &[Capability::Secrets] } else { &[] },
+                fetched: trace.fetched.clone(),
+                is_tainted: trace.public.is_some(),
+                shows_secrets: self.options.shows_secrets,
+            };
             let step = Step { job, folder, plugin, world, input: output, is_last: at + 1 == count };
             output = Some(self.stage(&step, use_cache, trace).map_err(in_stage)?);
         }
-        output.expect("a pipeline has a stage").rendered(job.allow_empty)
+        let output = output.expect("a pipeline has a stage");
+        let rendered = output.rendered(job.allow_empty)?;
+        Ok(trace
+            .redactor(&output, Some(&rendered))
+            .map_or(rendered.clone(), |redactor| rendered.tainted(&Arc::new(redactor))))
     }
 
     fn stage(&self, step: &Step, use_cache: UseCache, trace: &mut Trace) -> Result<Arc<Output>, Refusal> {
-        if use_cache == UseCache::No {
+        if use_cache == UseCache::No || step.world.is_tainted {
             return self.run(step, None, trace);
         }
         let input = step.input.as_ref().map(|input| input.digest());
-        let key = digest(&(*HOST_ABI, step.plugin.digest, &step.world.stage.params, step.folder, input));
+        let key =
+            digest(&(*HOST_ABI, step.plugin.digest, step.world.grants, &step.world.stage.params, step.folder, input));
         if use_cache == UseCache::Overwrite {
             return self.run(step, Some(&key), trace);
         }
@@ -180,6 +210,7 @@ impl Renderer {
     fn run(&self, step: &Step, key: Option<&Hash>, trace: &mut Trace) -> Result<Arc<Output>, Refusal> {
         let sandbox = self.sandbox()?;
         let plugin = step.plugin.load(sandbox)?;
+        plugin.check_grants(step.world.grants)?;
         let (input, started) = (step.input.as_ref().map(|input| input.objects.as_slice()), Instant::now());
         let finished = sandbox.render(&plugin, &step.world, step.folder, input);
         self.stages_run.fetch_add(1, Relaxed);
@@ -190,6 +221,10 @@ impl Renderer {
         trace.reads.stages.push(questions.clone());
         trace.messages.extend(finished.messages.iter().cloned());
         let output = Arc::new(Output::new(finished.result?, finished.messages));
+        if finished.is_tainted && trace.public.is_none() {
+            trace.public =
+                Some(input.map_or_else(|| secrecy::sources_of(&output.objects, &*step.job.tree), <[_]>::to_vec));
+        }
         if let Some(input) = input.filter(|_| plugin.keeps_objects) {
             check_kept(input, &output)?;
         }
@@ -199,8 +234,11 @@ impl Renderer {
         } else {
             check_stage(&output.objects, allow_empty)
         };
-        checked.map_err(|refusal| with_warnings(refusal, &output.messages))?;
-        if let Some(key) = key.filter(|_| !output.objects.is_empty()) {
+        checked.map_err(|refusal| match trace.redactor(&output, None).filter(|_| !self.options.shows_secrets) {
+            Some(redactor) => refusal.reason.because(redactor.mask(&refusal.message)),
+            None => with_warnings(refusal, &output.messages),
+        })?;
+        if let Some(key) = key.filter(|_| !output.objects.is_empty() && !finished.asked_for_secrets) {
             self.cache.store(key, &questions, &finished.answers, &output);
         }
         Ok(output)
@@ -221,9 +259,18 @@ struct Trace {
     reads: Reads,
     plugins: Vec<Hash>,
     messages: Vec<Message>,
+    fetched: Arc<Fetched>,
+    /// Once a secret has entered the pipeline, the objects as they were before.
+    public: Option<Vec<Arc<Packed>>>,
 }
 
-fn check_kept(input: &[Arc<holdfast_manifest::packed::Packed>], output: &Output) -> Result<(), Refusal> {
+impl Trace {
+    fn redactor(&self, output: &Output, valid: Option<&Rendered>) -> Option<Redactor> {
+        self.public.as_ref().map(|public| self.fetched.redactor(&output.objects, public, valid))
+    }
+}
+
+fn check_kept(input: &[Arc<Packed>], output: &Output) -> Result<(), Refusal> {
     if input.iter().map(|object| object.origin()).eq(output.objects.iter().map(|object| object.origin())) {
         return Ok(());
     }

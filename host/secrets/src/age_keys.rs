@@ -12,7 +12,9 @@ impl AgeKeys {
     pub fn parse(text: &str) -> Result<Self, String> {
         let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim).zip(1..);
         let keys = lines.filter(|(line, _)| !line.is_empty() && !line.starts_with('#'));
-        let keys = keys.map(|(line, number)| line.parse().map_err(|_| format!("line {number} of the age keys is not an AGE-SECRET-KEY-1… key")));
+        let keys = keys.map(|(line, number)| {
+            line.parse().map_err(|_| format!("line {number} of the age keys is not an AGE-SECRET-KEY-1… key"))
+        });
         keys.collect::<Result<_, _>>().map(Self)
     }
 

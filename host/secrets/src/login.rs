@@ -9,10 +9,22 @@ pub type FetchJwt = Box<dyn Fn() -> Result<SecretString, String> + Send + Sync>;
 
 pub enum Login {
     Token(SecretString),
-    AppRole { mount: String, role_id: String, secret_id: SecretString },
+    AppRole {
+        mount: String,
+        role_id: String,
+        secret_id: SecretString,
+    },
     /// The function makes a new service account token for each login.
-    Kubernetes { mount: String, role: String, jwt: FetchJwt },
-    Userpass { mount: String, username: String, password: SecretString },
+    Kubernetes {
+        mount: String,
+        role: String,
+        jwt: FetchJwt,
+    },
+    Userpass {
+        mount: String,
+        username: String,
+        password: SecretString,
+    },
 }
 
 pub(crate) enum Way {
@@ -28,7 +40,9 @@ impl Login {
             Self::AppRole { mount, role_id, secret_id } => {
                 (format!("auth/{mount}/login"), json!({"role_id": role_id, "secret_id": secret_id.expose_secret()}))
             }
-            Self::Kubernetes { mount, role, jwt } => (format!("auth/{mount}/login"), json!({"role": role, "jwt": jwt()?.expose_secret()})),
+            Self::Kubernetes { mount, role, jwt } => {
+                (format!("auth/{mount}/login"), json!({"role": role, "jwt": jwt()?.expose_secret()}))
+            }
             Self::Userpass { mount, username, password } => {
                 (format!("auth/{mount}/login/{username}"), json!({"password": password.expose_secret()}))
             }
@@ -49,7 +63,11 @@ impl Session {
     /// Renewing at half-time leaves room for a failed attempt.
     pub fn new(token: SecretString, seconds_to_live: &Value) -> Self {
         let lifetime = seconds_to_live.as_u64().filter(|&seconds| seconds > 0).map(Duration::from_secs);
-        Self { token, began: Instant::now(), renew_at: lifetime.and_then(|lifetime| Instant::now().checked_add(lifetime / 2)) }
+        Self {
+            token,
+            began: Instant::now(),
+            renew_at: lifetime.and_then(|lifetime| Instant::now().checked_add(lifetime / 2)),
+        }
     }
 
     pub fn is_due(&self) -> bool {

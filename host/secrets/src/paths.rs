@@ -26,5 +26,6 @@ pub(crate) fn encode(path: &str) -> Result<String, String> {
 /// Vault's own endpoints, also within a child namespace. `auth/token/lookup-self` would give away the token.
 pub(crate) fn is_vaults_own(path: &str) -> bool {
     let path = path.to_lowercase();
-    matches!(segments(&path).next(), Some("auth" | "sys" | "identity" | "cubbyhole")) || path.contains("auth/token/lookup")
+    matches!(segments(&path).next(), Some("auth" | "sys" | "identity" | "cubbyhole"))
+        || path.contains("auth/token/lookup")
 }

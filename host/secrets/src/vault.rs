@@ -10,7 +10,11 @@ use reqwest::{Certificate, Method, blocking::Client, header::HeaderValue, redire
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 
-use crate::{Data, Login, login::{Session, Way}, paths};
+use crate::{
+    Data, Login,
+    login::{Session, Way},
+    paths,
+};
 
 /// Vault itself refuses to store more.
 const MAX_ANSWER_BYTES: u64 = 32 << 20;
@@ -73,7 +77,9 @@ impl Vault {
         match status {
             200 => kv_data(answer, version.is_some()).map(Some),
             404 if has("errors") => Err("Vault has no secrets engine there".to_owned()),
-            404 if has("warnings") => Err("it is a KV version 2 engine, whose paths have `/data/` after the mount".to_owned()),
+            404 if has("warnings") => {
+                Err("it is a KV version 2 engine, whose paths have `/data/` after the mount".to_owned())
+            }
             404 => Ok(None),
             403 => Err("Vault denied permission: the token has expired, or its policy lacks the path".to_owned()),
             _ => Err(failure(status, &answer)),
@@ -94,7 +100,9 @@ impl Vault {
         let is_renewed = status == 200 && answer["warnings"].is_null();
         *slot = Some(match self.login {
             _ if status >= 429 => return Err(failure(status, &answer)),
-            _ if is_renewed => Session { began: session.began, ..Session::new(session.token, &answer["auth"]["lease_duration"]) },
+            _ if is_renewed => {
+                Session { began: session.began, ..Session::new(session.token, &answer["auth"]["lease_duration"]) }
+            }
             Login::Token(_) => Session { renew_at: None, ..session },
             _ => self.log_in()?,
         });
@@ -127,7 +135,11 @@ impl Vault {
     }
 
     fn check_trouble(&self) -> Result<(), String> {
-        self.trouble.lock().as_ref().filter(|(since, _)| since.elapsed() < BACK_OFF).map_or(Ok(()), |(_, why)| Err(why.clone()))
+        self.trouble
+            .lock()
+            .as_ref()
+            .filter(|(since, _)| since.elapsed() < BACK_OFF)
+            .map_or(Ok(()), |(_, why)| Err(why.clone()))
     }
 
     fn back_off(&self, why: String) -> String {
@@ -135,12 +147,22 @@ impl Vault {
         why
     }
 
-    fn call(&self, method: Method, path: &str, token: Option<&SecretString>, body: Option<Value>) -> Result<(u16, Value), String> {
+    fn call(
+        &self,
+        method: Method,
+        path: &str,
+        token: Option<&SecretString>,
+        body: Option<Value>,
+    ) -> Result<(u16, Value), String> {
         self.check_trouble()?;
         let Connection { address, namespace, timeout, .. } = &self.connection;
-        let mut request = self.client.request(method, format!("{}/v1/{path}", address.trim_end_matches('/'))).header("X-Vault-Request", "true");
+        let mut request = self
+            .client
+            .request(method, format!("{}/v1/{path}", address.trim_end_matches('/')))
+            .header("X-Vault-Request", "true");
         if let Some(token) = token {
-            let mut value = HeaderValue::from_str(token.expose_secret()).map_err(|_| "the token has characters that no token has")?;
+            let mut value = HeaderValue::from_str(token.expose_secret())
+                .map_err(|_| "the token has characters that no token has")?;
             value.set_sensitive(true);
             request = request.header("X-Vault-Token", value);
         }
@@ -149,12 +171,20 @@ impl Vault {
         }
         let slow = || self.back_off(format!("Vault did not answer within {timeout:?}"));
         let response = request.body(body.map(|body| body.to_string()).unwrap_or_default()).send().map_err(|error| {
-            if error.is_timeout() { slow() } else { format!("cannot reach Vault: {}", root_cause(&error.without_url())) }
+            if error.is_timeout() {
+                slow()
+            } else {
+                format!("cannot reach Vault: {}", root_cause(&error.without_url()))
+            }
         })?;
         let (status, mut bytes) = (response.status().as_u16(), Vec::new());
         response.take(MAX_ANSWER_BYTES).read_to_end(&mut bytes).map_err(|_| "Vault's answer was cut short")?;
         // A proxy's "not found" page must not pass for Vault saying that a secret is absent.
-        Ok((status, serde_json::from_slice(&bytes).map_err(|_| format!("the server answered {status}, and not as Vault does"))?))
+        Ok((
+            status,
+            serde_json::from_slice(&bytes)
+                .map_err(|_| format!("the server answered {status}, and not as Vault does"))?,
+        ))
     }
 }
 
@@ -163,7 +193,8 @@ fn kv_data(mut answer: Value, wants_version: bool) -> Result<Data, String> {
     if answer["lease_id"].as_str().is_some_and(|lease| !lease.is_empty()) {
         return Err("it is a dynamic secret; only KV secrets are supported".to_owned());
     }
-    let is_v2 = answer["data"]["metadata"]["version"].is_number() && answer["data"]["metadata"]["created_time"].is_string();
+    let is_v2 =
+        answer["data"]["metadata"]["version"].is_number() && answer["data"]["metadata"]["created_time"].is_string();
     match answer.pointer_mut(if is_v2 { "/data/data" } else { "/data" }).map(Value::take) {
         _ if wants_version && !is_v2 => Err("a version is given, and KV version 1 keeps none".to_owned()),
         Some(Value::Object(data)) => Ok(data),
@@ -176,7 +207,9 @@ fn failure(status: u16, answer: &Value) -> String {
     match status {
         503 if answer["errors"].to_string().contains("sealed") => "Vault is sealed".to_owned(),
         429 => "Vault is limiting requests".to_owned(),
-        300..400 => "Vault redirects to another server; give the address of the active one, or of a load balancer".to_owned(),
+        300..400 => {
+            "Vault redirects to another server; give the address of the active one, or of a load balancer".to_owned()
+        }
         _ => format!("Vault answered {status}"),
     }
 }

@@ -10,7 +10,7 @@ mod syntax;
 mod tests;
 
 use holdfast_sdk::{
-    Diagnostic, Host, Node, Origin, Output, Plugin, Request, Scalar, Value, export_plugin,
+    Host, Node, Origin, Output, Plugin, Request, Scalar, Value, export_plugin,
     files::{self, Selection},
     yaml,
 };
@@ -48,11 +48,7 @@ impl Plugin for Envsubst {
     fn render(request: Request<Params>, host: &dyn Host) -> Output {
         let Params { keep, recurse, include, exclude } = request.params;
         let selection = Selection { recurse, include, exclude };
-        let mut objects = match request.input {
-            None => files::objects(host, &request.path, &selection, mask::parse)?,
-            Some(objects) if selection == Selection::default() => objects,
-            Some(_) => Err(Diagnostic::new("`recurse`, `include` and `exclude` apply only to a first stage"))?,
-        };
+        let mut objects = files::input_or_objects(host, &request.path, request.input, &selection, mask::parse)?;
         let mut substitution = Substitution { expander: Expander::new(host, keep), faults: Faults::default() };
         for object in objects.iter_mut().filter(|object| !opts_out(object)) {
             substitution.node(object);

@@ -5,11 +5,13 @@ use std::collections::BTreeSet;
 pub struct Phrases(BTreeSet<String>);
 
 impl Phrases {
-    pub const WITHHELD: &str = "a message is withheld, as it could hold a secret; `holdfast render --show-secrets` shows it";
+    pub const WITHHELD: &str =
+        "a message is withheld, as it could hold a secret; `holdfast render --show-secrets` shows it";
 
     /// Whether the text is one phrase, or two joined by `: `.
     pub fn cover(&self, text: &str) -> bool {
-        self.0.contains(text) || text.match_indices(": ").any(|(at, _)| self.0.contains(&text[..at]) && self.0.contains(&text[at + 2..]))
+        self.0.contains(text)
+            || text.match_indices(": ").any(|(at, _)| self.0.contains(&text[..at]) && self.0.contains(&text[at + 2..]))
     }
 
     pub fn show<'a>(&self, text: &'a str) -> &'a str {

@@ -4,6 +4,7 @@ mod cluster;
 mod kustomize;
 mod planner;
 mod render;
+mod secrets;
 mod timing;
 
 use std::{env, process::ExitCode};
@@ -12,8 +13,13 @@ use timing::Table;
 
 type Group = (&'static str, fn(&mut Table));
 
-const GROUPS: &[Group] =
-    &[("render", render::run), ("planner", planner::run), ("kustomize", kustomize::run), ("cluster", cluster::run)];
+const GROUPS: &[Group] = &[
+    ("render", render::run),
+    ("planner", planner::run),
+    ("kustomize", kustomize::run),
+    ("secrets", secrets::run),
+    ("cluster", cluster::run),
+];
 
 fn main() -> ExitCode {
     // Cargo passes `--bench`; under `cargo test --benches` it does not, and unoptimised figures would mislead.

@@ -131,7 +131,7 @@ fn fit(rendered: &Rendered) -> Target {
     let spec: ApplicationSpec = serde_json::from_value(spec).unwrap();
     let service = KindInfo { plural: "services".into(), namespaced: true, versions: vec!["v1".into()] };
     let apis = Apis { groups: [(String::new(), [("Service".into(), service)].into())].into(), ..Apis::default() };
-    Target::new(rendered, &spec, &apis).unwrap()
+    Target::new(rendered, &spec, &apis, &<_>::default()).unwrap()
 }
 
 fn synced(target: &Target) -> Inventory {

@@ -77,6 +77,29 @@ impl Plugin for Misbehaving {
             "stateful" => vec![config_map("calls", &(CALLS.fetch_add(1, Relaxed) + 1).to_string())],
             "cluster" => vec![config_map("asked", &cluster::get("v1", "Secret", "default", "db").unwrap_or_default())],
             "secrets" => vec![config_map("asked", &secrets::read("store", "db", None).unwrap_or_default())],
+            // Each of these lets out a secret in a form that no search for its value would find.
+            leak if leak.starts_with("leak-") => {
+                let data = host.secret("default", &path.unwrap_or_default(), None).unwrap_or_default();
+                let backwards: String = data["password"].as_str().unwrap_or_default().chars().rev().collect();
+                host.prepare(std::slice::from_ref(&backwards));
+                host.log(Level::Warning, &backwards);
+                match leak {
+                    "leak-error" => Err(Origin::file(&backwards).error(&backwards))?,
+                    "leak-panic" => panic!("{backwards}"),
+                    "leak-file" => read(&format!("../{backwards}"))?,
+                    "leak-path" => host
+                        .secret("default", &format!("sys/{backwards}"), None)
+                        .map(|_| Vec::new())
+                        .unwrap_or_default(),
+                    "leak-name" => vec![config_map(&format!("a/{backwards}"), "")],
+                    _ => yaml::parse(
+                        &backwards,
+                        &format!(
+                            "{{apiVersion: v1, kind: Service, metadata: {{name: a}}, spec: {{type: '{backwards}'}}}}"
+                        ),
+                    )?,
+                }
+            }
             "seed" => vec![config_map("asked", &context::seed().len().to_string())],
             "fetch" => {
                 let remote = source::GitRemote { url: "base.git".into(), revision: String::new() };

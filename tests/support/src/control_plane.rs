@@ -18,7 +18,7 @@ const SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../control-plane.sh")
 /// A real etcd, API server and controller manager on loopback, with Holdfast's CRDs and namespace. There is no kubelet.
 pub struct ControlPlane {
     dir: PathBuf,
-    server: String,
+    pub server: String,
     token: String,
     client: Client,
     /// Each kind's path prefix, plural, and whether it is namespaced.
@@ -63,10 +63,7 @@ impl ControlPlane {
         let read = |name| fs::read_to_string(dir.join(name)).expect("the script wrote it");
         let server = read("kubeconfig").split('"').nth(1).expect("the server comes first").to_owned();
         let token = read("auth").split_whitespace().last().expect("it ends in the token").to_owned();
-        #[allow(deprecated, reason = "ring is the provider that the product uses")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let ca = reqwest::Certificate::from_pem(read("ca.crt").as_bytes()).expect("it is PEM");
-        let client = Client::builder().no_proxy().tls_certs_only([ca]).build().expect("a client");
+        let client = crate::client_trusting(&read("ca.crt"));
         let plane = Self { dir, server, token, client, kinds: Mutex::default(), janitor };
         plane.install();
         plane

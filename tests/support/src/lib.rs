@@ -6,6 +6,7 @@ mod corpus;
 mod misbehaving;
 mod repo;
 mod scene;
+mod vault;
 
 use std::process::Command;
 
@@ -15,6 +16,7 @@ pub use corpus::{Case, kustomize_cases};
 pub use misbehaving::{misbehaving, misbehaving_variant, misbehaving_with_needs, misbehaving_with_promise};
 pub use repo::Repo;
 pub use scene::{Scene, condition, config_map, until};
+pub use vault::VaultServer;
 
 /// Runs a command that must succeed, and returns its standard output.
 #[track_caller]
@@ -22,4 +24,11 @@ pub fn stdout_of(command: &mut Command) -> String {
     let output = command.output().unwrap_or_else(|why| panic!("cannot run {command:?}: {why}; use ./dev"));
     assert!(output.status.success(), "{command:?} failed:\n{}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).expect("the output is UTF-8")
+}
+
+fn client_trusting(ca_pem: &str) -> reqwest::blocking::Client {
+    #[allow(deprecated, reason = "ring is the provider that the product uses")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let ca = reqwest::Certificate::from_pem(ca_pem.as_bytes()).expect("it is PEM");
+    reqwest::blocking::Client::builder().no_proxy().tls_certs_only([ca]).build().expect("a client")
 }

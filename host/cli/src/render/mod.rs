@@ -2,8 +2,10 @@
 
 mod application_file;
 mod root;
+mod secrets;
 
 use std::{
+    io::{IsTerminal, stdout},
     path::{Path, PathBuf},
     sync::Arc,
     time::Instant,
@@ -49,6 +51,12 @@ pub struct Args {
     /// Look for NAME.wasm here before the bundled plugins.
     #[arg(long, value_name = "DIR")]
     plugin_dir: Option<PathBuf>,
+    /// Let this plugin read secrets, as vault and sops may; repeat it for more.
+    #[arg(long, value_name = "PLUGIN")]
+    grant_secrets: Vec<String>,
+    /// Show secret values on a terminal, and messages that could hold them.
+    #[arg(long)]
+    show_secrets: bool,
     /// Run every plugin, and neither read nor write cached renders.
     #[arg(long)]
     no_cache: bool,
@@ -99,14 +107,18 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         Context::new(args.release_name.as_ref().unwrap_or(&subject.name), &subject.spec).at(move || head(&root));
     context.namespace = args.namespace.clone().or(context.namespace);
     context.cluster.version = args.kube_version.as_ref().map(|version| version.trim_start_matches('v').to_owned());
+    context.secrets = Some(Arc::new(secrets::Environment::default()));
     let job =
         Job { tree, pipeline: pipeline.into(), context: context.into(), allow_empty: subject.spec.allows_empty() };
 
-    let renderer = Renderer::new(Options {
+    let mut options = Options {
+        shows_secrets: args.show_secrets,
         plugin_dir: args.plugin_dir.clone(),
         cache_dir: holdfast_render::default_cache_dir(),
         ..Options::new(holdfast_bundled::PLUGINS, Lifetime::Command)
-    });
+    };
+    options.secret_readers.extend(args.grant_secrets.iter().cloned());
+    let renderer = Renderer::new(options);
     let rendering = renderer.render(&job, if args.no_cache { UseCache::No } else { UseCache::Yes });
     for message in &rendering.messages {
         if !rendering.result.as_ref().is_err_and(|refusal| refusal.message.contains(&message.text)) {
@@ -114,7 +126,8 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         }
     }
     let rendered = rendering.result?;
-    let printed = output::print(rendered.objects().iter().map(Object::node), args.output);
+    let view = if args.show_secrets || !stdout().is_terminal() { Object::node } else { secrets::masked };
+    let printed = output::print(rendered.objects().iter().map(view), args.output);
     // The process is about to end, which frees all this sooner than dropping it would.
     std::mem::forget((renderer, rendered));
     printed

@@ -15,7 +15,7 @@ pub use self::{
     options::{Hook, Options, Phase, Propagation},
     steps::Step,
 };
-use crate::{Apis, INVENTORY_PREFIX, Scope, short_digest};
+use crate::{Apis, HashKey, Scope, is_own_secret, short_digest};
 
 /// What an inventory is sure to fit.
 const MAX_OBJECTS: usize = 10_000;
@@ -80,7 +80,7 @@ impl Wanted {
 }
 
 impl Target {
-    pub fn new(rendered: &Rendered, spec: &ApplicationSpec, apis: &Apis) -> Result<Self, Refusal> {
+    pub fn new(rendered: &Rendered, spec: &ApplicationSpec, apis: &Apis, key: &HashKey) -> Result<Self, Refusal> {
         if rendered.objects().len() > MAX_OBJECTS {
             let count = rendered.objects().len();
             return Err(Reason::OutputTooLarge
@@ -112,7 +112,7 @@ impl Target {
                     defined.get(&(object.id.group.to_string(), object.id.kind.to_string())).copied().unwrap_or(other)
                 }
             };
-            match target.fit(object, scope, &spec.destination.namespace, &mut warnings) {
+            match target.fit(object, scope, &spec.destination.namespace, key, &mut warnings) {
                 Ok(wanted) => objects.push(wanted),
                 Err(fault) => faults.push(fault.or_at(&object.origin())),
             }
@@ -141,6 +141,7 @@ impl Target {
         object: &Object,
         scope: Scope,
         destination: &str,
+        key: &HashKey,
         warnings: &mut Vec<String>,
     ) -> Result<Wanted, Diagnostic> {
         let mut id = object.id.clone();
@@ -160,7 +161,8 @@ impl Target {
             self.children.push(Child { id: id.clone(), spec: spec.deserialize_into()? });
         }
         let api_version = node.api_version().unwrap_or_default().to_owned();
-        let digest = short_digest(&manifest::prepare(&id, node)?.to_string());
+        let (json, is_secret) = (manifest::prepare(&id, node)?.to_string(), id.group_kind() == ("", "Secret"));
+        let digest = if is_secret || object.redactor().is_some() { key.digest(&json) } else { short_digest(&json) };
         Ok(Wanted { id, api_version, scope, digest, wave, hook, options, object: object.clone() })
     }
 
@@ -204,7 +206,7 @@ fn check_allowed(wanted: &Wanted) -> Result<(), Refusal> {
     let id = &wanted.id;
     let what = match id.group_kind() {
         (GROUP, "Approval") => "an Approval",
-        ("", "Secret") if id.namespace == HOME && id.name.starts_with(INVENTORY_PREFIX) => "an inventory",
+        ("", "Secret") if id.namespace == HOME && is_own_secret(&id.name) => "the controller's own",
         _ => return Ok(()),
     };
     Err(Reason::ForbiddenObject

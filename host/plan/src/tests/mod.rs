@@ -82,7 +82,7 @@ pub fn pack(manifest: Value) -> Arc<Packed> {
 
 pub fn fit(manifests: impl IntoIterator<Item = Value>, spec: &ApplicationSpec, apis: &Apis) -> Result<Target, Refusal> {
     let packed: Vec<_> = manifests.into_iter().map(pack).collect();
-    Target::new(&Rendered::validate(&packed, false)?, spec, apis)
+    Target::new(&Rendered::validate(&packed, false)?, spec, apis, &<_>::default())
 }
 
 pub fn target(ids: &[ObjectId]) -> Target {

@@ -1,41 +1,42 @@
-//! The `cluster` and `secrets` imports. They need a grant, and there is no way to give one, so each call ends the render.
+//! Capabilities, which a plugin has only if the operator grants them.
 
 use holdfast_objects::{Reason, Refusal};
+use serde::{Deserialize, Serialize};
 use wasmtime::Result;
 
-use super::{
-    Call,
-    bindings::holdfast::plugin::{cluster, secrets},
-    types::Capability,
-};
+use super::{Call, bindings::holdfast::plugin::cluster, types};
 
-pub fn name(capability: Capability) -> &'static str {
-    match capability {
-        Capability::Cluster => "cluster",
-        Capability::Secrets => "secrets",
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Capability {
+    /// It cannot be granted, so each call to that import ends the render.
+    Cluster,
+    Secrets,
+}
+
+impl From<types::Capability> for Capability {
+    fn from(capability: types::Capability) -> Self {
+        match capability {
+            types::Capability::Cluster => Self::Cluster,
+            types::Capability::Secrets => Self::Secrets,
+        }
     }
 }
 
-pub fn denied(name: &str) -> Refusal {
-    Reason::CapabilityDenied.because(format!("the plugin needs the `{name}` capability, which it has not been granted"))
+pub fn denied(capability: Capability) -> Refusal {
+    Reason::CapabilityDenied.because(match capability {
+        Capability::Cluster => "the plugin needs the `cluster` capability, which is not supported",
+        Capability::Secrets => {
+            "the plugin needs the `secrets` capability, which it has not been granted; see --grant-secrets"
+        }
+    })
 }
 
 impl cluster::Host for Call {
     fn get(&mut self, _: String, _: String, _: String, _: String) -> Result<Option<String>> {
-        Err(denied(name(Capability::Cluster)).into())
+        Err(denied(Capability::Cluster).into())
     }
 
     fn list(&mut self, _: String, _: String, _: String) -> Result<Vec<String>> {
-        Err(denied(name(Capability::Cluster)).into())
-    }
-}
-
-impl secrets::Host for Call {
-    fn read(&mut self, _: String, _: String, _: Option<String>) -> Result<Option<String>> {
-        Err(denied(name(Capability::Secrets)).into())
-    }
-
-    fn decrypt(&mut self, _: String, _: Vec<u8>) -> Result<Option<Vec<u8>>> {
-        Err(denied(name(Capability::Secrets)).into())
+        Err(denied(Capability::Cluster).into())
     }
 }

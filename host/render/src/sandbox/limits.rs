@@ -51,6 +51,11 @@ impl Memory {
         if known.contains_key(question) { Ok(()) } else { self.take(length + QUESTION_OVERHEAD) }
     }
 
+    /// Counts something else that the host keeps for the length of the render.
+    pub fn keep(&mut self, bytes: usize) -> Result<(), Refusal> {
+        self.take(bytes + QUESTION_OVERHEAD)
+    }
+
     fn take(&mut self, bytes: usize) -> Result<(), Refusal> {
         self.used = self.used.saturating_add(bytes);
         if self.used <= self.limit { Ok(()) } else { Err(self.exceeded()) }

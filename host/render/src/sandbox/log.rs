@@ -28,13 +28,22 @@ pub(super) struct Messages {
 
 impl log::Host for Call {
     fn write(&mut self, level: log::Level, message: String) -> wasmtime::Result<()> {
-        let text = shorten(message);
+        let text = shorten(self.exposure.show(&message).to_owned());
         if level == log::Level::Error {
             self.messages.last_error = Some(text.clone());
         }
-        if self.messages.kept.len() < MAX_MESSAGES {
+        let is_repeat = self.exposure.hides() && self.messages.kept.iter().any(|kept| kept.text == text);
+        if self.messages.kept.len() < MAX_MESSAGES && !is_repeat {
             let level = if level == log::Level::Info { Level::Info } else { Level::Warning };
             self.messages.kept.push(Message { level, text });
+        }
+        Ok(())
+    }
+
+    fn prepare(&mut self, phrases: Vec<String>) -> wasmtime::Result<()> {
+        if !self.exposure.is_tainted {
+            self.memory.keep(phrases.iter().map(|phrase| phrase.len() + size_of::<String>()).sum())?;
+            self.exposure.phrases.extend(phrases);
         }
         Ok(())
     }

@@ -8,6 +8,7 @@ mod engine;
 mod granted;
 mod limits;
 mod log;
+mod secrets;
 mod slots;
 mod source;
 
@@ -24,6 +25,7 @@ use wasmtime::{
 use self::{bindings::holdfast::plugin::types, clock::Clock, slots::Slots};
 pub use self::{
     engine::Lifetime,
+    granted::Capability,
     limits::Limits,
     log::{Level, Message},
 };
@@ -54,13 +56,14 @@ pub(crate) struct Sandbox {
 /// A plugin that is ready to run.
 pub(crate) struct Loaded {
     template: bindings::PluginPre<Call>,
+    needs: Vec<Capability>,
     pub keeps_objects: bool,
 }
 
 /// What the host acts on in a plugin's description.
 #[derive(serde::Serialize, serde::Deserialize)]
 struct Declared {
-    needs: Vec<String>,
+    needs: Vec<Capability>,
     keeps_objects: bool,
 }
 
@@ -71,6 +74,7 @@ struct Call {
     answers: BTreeMap<Question, Hash>,
     messages: log::Messages,
     memory: limits::Memory,
+    exposure: secrets::Exposure,
 }
 
 pub(crate) struct Finished {
@@ -78,6 +82,16 @@ pub(crate) struct Finished {
     /// Each question with the hash of its answer.
     pub answers: BTreeMap<Question, Hash>,
     pub messages: Vec<Message>,
+    /// It asked a store, so its answers are not all recorded.
+    pub asked_for_secrets: bool,
+    pub is_tainted: bool,
+}
+
+impl Loaded {
+    /// A plugin that needs more than it was granted does not run at all.
+    pub fn check_grants(&self, grants: &[Capability]) -> Result<(), Refusal> {
+        self.needs.iter().find(|need| !grants.contains(need)).map_or(Ok(()), |&need| Err(granted::denied(need)))
+    }
 }
 
 impl Sandbox {
@@ -95,10 +109,7 @@ impl Sandbox {
         let template = self.linker.instantiate_pre(&component.map_err(invalid)?).and_then(bindings::PluginPre::new);
         let template = template.map_err(invalid)?;
         let Declared { needs, keeps_objects } = self.declared(digest, &template)?;
-        if let Some(capability) = needs.first() {
-            return Err(granted::denied(capability));
-        }
-        Ok(Loaded { template, keeps_objects })
+        Ok(Loaded { template, needs, keeps_objects })
     }
 
     /// Kept beside the compiled code, which spares each command an instance.
@@ -109,7 +120,7 @@ impl Sandbox {
             return Ok(declared);
         }
         let description = self.call(template, None, |plugin, store| plugin.call_describe(store)).0?;
-        let needs = description.needs.into_iter().map(|capability| granted::name(capability).to_owned()).collect();
+        let needs = description.needs.into_iter().map(Capability::from).collect();
         let declared = Declared { needs, keeps_objects: description.keeps_objects };
         disk.inspect(|disk| disk.put(&key, &declared));
         Ok(declared)
@@ -129,10 +140,21 @@ impl Sandbox {
                 Err(Reason::PluginError.because("the plugin failed without saying why"))
             }
             Err(faults) => {
-                Err(Reason::PluginError.listing(&faults.into_iter().map(convert::diagnostic).collect::<Vec<_>>()))
+                let shown = |fault: types::Diagnostic| match call.exposure.hides() {
+                    true => types::Diagnostic {
+                        message: call.exposure.show(&fault.message).to_owned(),
+                        file: None,
+                        line: None,
+                    },
+                    false => fault,
+                };
+                let mut faults: Vec<_> = faults.into_iter().map(shown).map(convert::diagnostic).collect();
+                faults.dedup();
+                Err(Reason::PluginError.listing(&faults))
             }
         });
-        Finished { result, answers: call.answers, messages: call.messages.kept }
+        let secrets::Exposure { asked, is_tainted, .. } = call.exposure;
+        Finished { result, answers: call.answers, messages: call.messages.kept, asked_for_secrets: asked, is_tainted }
     }
 
     fn call<T>(
@@ -143,8 +165,11 @@ impl Sandbox {
     ) -> (Result<T, Refusal>, Call) {
         let _slot = self.slots.take();
         let memory = limits::Memory::new(self.limits.memory_bytes);
-        let mut store =
-            Store::new(&self.engine, Call { world, answers: BTreeMap::new(), messages: <_>::default(), memory });
+        let (is_tainted, is_revealed) =
+            world.as_ref().map(|world| (world.is_tainted, world.shows_secrets)).unwrap_or_default();
+        let exposure = secrets::Exposure { is_tainted, is_revealed, ..<_>::default() };
+        let call = Call { world, answers: BTreeMap::new(), messages: <_>::default(), memory, exposure };
+        let mut store = Store::new(&self.engine, call);
         store.limiter(|call| &mut call.memory);
         store.set_hostcall_fuel(self.limits.output_bytes);
         let _running = self.clock.enter();
@@ -197,7 +222,8 @@ impl Call {
         // A failed question is recorded too: the guard wants to know what a broken render tried to read.
         let hash = answered.as_ref().map_or(Hash::from_bytes([0; 32]), |(hash, _)| *hash);
         let earlier = self.answers.insert(question, hash);
-        let (_, value) = answered.map_err(|why| Reason::HostCallFailed.because(why))?;
+        let (_, value) =
+            answered.map_err(|why| Reason::HostCallFailed.because(self.exposure.show(&why.to_string())))?;
         if earlier.is_some_and(|earlier| earlier != hash) {
             Err(Reason::HostCallFailed.because("a file changed while it was being rendered"))?;
         }

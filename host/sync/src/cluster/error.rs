@@ -1,4 +1,4 @@
-use base64::{Engine, prelude::BASE64_STANDARD};
+use holdfast_objects::{Object, Redactor};
 use serde_json::Value;
 
 /// An error from a large object may quote all of it.
@@ -81,23 +81,19 @@ impl ApiError {
     }
 
     /// Takes a Secret's values out of the message, which may quote them.
-    pub(crate) fn without_values_of(mut self, manifest: &Value) -> Self {
+    pub(crate) fn without_values_of(self, manifest: &Value) -> Self {
         let values = manifest["data"].as_object().filter(|_| manifest["kind"] == "Secret").into_iter().flatten();
-        let mut forms = Vec::new();
-        for encoded in values.filter_map(|(_, value)| value.as_str()) {
-            let plain = BASE64_STANDARD
-                .decode(encoded)
-                .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
-                .unwrap_or_default();
-            for form in [encoded, &plain].into_iter().chain(plain.lines()) {
-                forms.extend([form.to_owned(), Value::from(form).to_string().trim_matches('"').to_owned()]);
-            }
-        }
-        forms.sort_by_key(|form| std::cmp::Reverse(form.len()));
-        // Masking a letter or two would garble the message, and show which letters they were.
-        for form in forms.iter().filter(|form| form.trim().len() > 3) {
-            self.message = self.message.replace(form, "***");
-        }
-        self
+        let redactor = Redactor::new(values.filter_map(|(_, value)| value.as_str().map(str::to_owned)));
+        self.reworded(|message| redactor.mask(message))
+    }
+
+    /// Takes out the secrets that went into an object's render.
+    pub(crate) fn without_secrets_of(self, object: &Object) -> Self {
+        self.reworded(|message| object.redactor().map_or_else(|| message.to_owned(), |redactor| redactor.mask(message)))
+    }
+
+    /// Works on the whole message. Once it is shortened, a secret in it may be cut in two.
+    pub(crate) fn reworded(self, reword: impl FnOnce(&str) -> String) -> Self {
+        Self { message: reword(&self.message), ..self }
     }
 }

@@ -65,11 +65,11 @@ impl Pass<'_> {
         fresh["metadata"]["name"] = stand_in.name.as_str().into();
         match self.cluster.apply(&self.cluster.path_in(&wanted.api_version, &stand_in)?, &fresh, how).await {
             Err(also) if also.says(&stand_in.name) && wanted.hook.is_none() => Err(error),
-            Err(also) => Err(ApiError::new(also.code, also.to_string().replace(&*stand_in.name, &wanted.id.name))),
-            Ok(_) if checked.needs_recreating && !wanted.options.recreate => Err(ApiError::new(
-                422,
-                format!("it needs re-creation, which the sync option Force=true allows: {error}"),
-            )),
+            Err(also) => Err(also.reworded(|message| message.replace(&*stand_in.name, &wanted.id.name))),
+            Ok(_) if checked.needs_recreating && !wanted.options.recreate => {
+                Err(error
+                    .reworded(|why| format!("it needs re-creation, which the sync option Force=true allows: {why}")))
+            }
             Ok(_) => Ok(checked),
         }
     }
@@ -87,5 +87,5 @@ impl Pass<'_> {
 }
 
 pub(super) fn fault(wanted: &Wanted, error: &ApiError) -> String {
-    format!("{}: {}: {error}", wanted.object.origin(), wanted.id)
+    format!("{}: {}: {}", wanted.object.origin(), wanted.id, error.clone().without_secrets_of(&wanted.object))
 }

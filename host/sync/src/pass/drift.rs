@@ -155,7 +155,7 @@ impl Pass<'_> {
             // The change has made the manifest invalid for this object. The repair will say how.
             Err(error) if matches!(error.code, 400 | 403 | 422) => {
                 return Ok(Finding::Changed(vec![Drift {
-                    field: format!("a field ({error})"),
+                    field: format!("a field ({})", error.without_secrets_of(&wanted.object)),
                     manager: None,
                     time: None,
                 }]));

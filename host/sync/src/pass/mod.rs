@@ -62,6 +62,9 @@ pub trait World: Sync {
     fn awaited_dependency(&self) -> Option<(&'static str, String)>;
 
     fn record(&self, event: Event);
+
+    /// Text without the Application's secrets, fit to be stored in its inventory.
+    fn masked(&self, text: &str) -> String;
 }
 
 #[derive(Debug)]

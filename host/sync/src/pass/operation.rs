@@ -80,6 +80,7 @@ impl Pass<'_> {
         self.warn("SyncFailed", message.clone());
         let (retry, hooks) =
             (&self.app.spec.sync_policy.retry, target.objects.iter().any(|wanted| wanted.hook.is_some()));
+        let message = self.world.masked(&message);
         self.operation().fail(message, retry, hooks, now());
         Progress::Again
     }

@@ -229,7 +229,9 @@ impl Pass<'_> {
                     faults.push(format!("cannot delete {}: {error}", deletion.id()));
                     let departure =
                         self.inventory.entries.get_mut(deletion.id()).and_then(|entry| entry.departure.as_mut());
-                    departure.into_iter().for_each(|departure| departure.note = format!("the delete failed: {error}"));
+                    departure.into_iter().for_each(|departure| {
+                        departure.note = self.world.masked(&format!("the delete failed: {error}"))
+                    });
                 }
             }
         }

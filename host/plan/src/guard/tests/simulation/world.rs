@@ -186,7 +186,8 @@ impl World {
             let output: Vec<_> = app.output().map(packed).collect();
             let apis = if self.discovery == Discovery::Up { &APIS } else { &APIS_WITHOUT_CUSTOM };
             let rendered = Rendered::validate(&output, false).ok().filter(|_| !app.fails);
-            let target = rendered.map(|rendered| Arc::new(Target::new(&rendered, &SPEC, apis).unwrap()));
+            let target =
+                rendered.map(|rendered| Arc::new(Target::new(&rendered, &SPEC, apis, &<_>::default()).unwrap()));
             app.outlook = Some(if app.deleting { Some(Arc::default()) } else { target });
         }
         let target = app.outlook.clone().flatten();

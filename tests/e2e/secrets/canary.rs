@@ -1,0 +1,200 @@
+//! One value goes down the path to success and down every path to failure. It must turn up nowhere but in its objects.
+
+use std::{fs, io::Read, path::Path, process::Output};
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use holdfast_api::HOME;
+use holdfast_test_support::{Scene, VaultServer, condition, config_map, misbehaving};
+use serde_json::{Value, json};
+
+use super::{
+    await_password, await_refusal,
+    command_line::{render, with_vault},
+    credential,
+    other_stores::{age_key, write_encrypted},
+    root_store, secret, store, through,
+};
+use crate::idle_scene;
+
+const CANARY: &str = "canary_7Hq2xV9pLm4Zk";
+const PLACEHOLDER: &str = "<path:secret/data/db#password>";
+
+/// All that could be seen, each piece with where it was.
+#[derive(Default)]
+struct Evidence(Vec<(String, Vec<u8>)>);
+
+impl Evidence {
+    /// Status changes with each failure, so this is called after each.
+    fn collect(&mut self, scene: &Scene) {
+        for kind in ["Application", "Event", "SecretStore", "Approval"] {
+            self.0.push((kind.to_owned(), json!(scene.plane().list(kind, HOME)).to_string().into()));
+        }
+        for secret in scene.plane().list("Secret", HOME) {
+            let Some(packed) = secret["data"]["inventory.json.gz"].as_str() else { continue };
+            let mut inventory = Vec::new();
+            flate2::read::GzDecoder::new(&BASE64_STANDARD.decode(packed).unwrap()[..])
+                .read_to_end(&mut inventory)
+                .unwrap();
+            self.0.push(("inventory".to_owned(), inventory));
+        }
+    }
+
+    fn files(&mut self, folder: &Path) {
+        for path in fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path()) {
+            match fs::read(&path) {
+                Ok(bytes) => self.0.push((path.file_name().unwrap().display().to_string(), bytes)),
+                Err(_) => self.files(&path),
+            }
+        }
+    }
+
+    fn command(&mut self, output: Output) {
+        self.0.push(("command".to_owned(), [output.stdout, output.stderr].concat()));
+    }
+
+    /// Where the canary is: as it is, backwards, or in base64 at any of the three alignments.
+    fn leaks(&self) -> Vec<&str> {
+        let encoded = (0..3).map(|skip| BASE64_STANDARD.encode(&CANARY[skip..skip + 15]));
+        let forms: Vec<_> = encoded.chain([CANARY.to_owned(), CANARY.chars().rev().collect()]).collect();
+        let leaks = |bytes: &[u8]| forms.iter().any(|form| String::from_utf8_lossy(bytes).contains(form));
+        self.0.iter().filter(|(_, bytes)| leaks(bytes)).map(|(place, _)| place.as_str()).collect()
+    }
+}
+
+fn object(kind: &str, rest: &str) -> String {
+    format!("apiVersion: v1\nkind: {kind}\nmetadata: {{name: leaky}}\n{rest}\n")
+}
+
+#[test]
+fn the_canary_is_found_nowhere_and_a_planted_one_is() {
+    let (mut scene, vault, mut evidence) = (idle_scene(), VaultServer::start(), Evidence::default());
+    scene.controller_args.extend(["--log-level=trace".to_owned(), "--grant-secrets=misbehaving".to_owned()]);
+    scene.install_plugin("misbehaving", misbehaving());
+    scene.start_controller();
+    root_store(&scene, &vault);
+    vault.put("db", json!({"password": CANARY}));
+
+    scene
+        .repo
+        .write("web/db.yaml", secret("db", PLACEHOLDER))
+        .write("web/url.yaml", config_map("url", &format!("db://me:{PLACEHOLDER}@db")));
+    let good = scene.repo.commit();
+    let pipeline = json!({"source": {"plugins": [{"name": "directory"}, {"name": "vault"}, {"name": "envsubst"}]}});
+    scene.declare("web", pipeline);
+    scene.synced("web", &good);
+    await_password(&scene, "db", CANARY);
+    scene.plane().patch(
+        "meddler",
+        "ConfigMap",
+        &scene.namespace,
+        "url",
+        &json!({"data": {"key": format!("{CANARY}!")}}),
+    );
+    scene.event("web", "Healed");
+    evidence.collect(&scene);
+
+    let failures = [
+        // The API server quotes the value, as it is and transformed.
+        ("SyncFailed", object("Service", &format!("spec: {{type: '{PLACEHOLDER}'}}"))),
+        ("SyncFailed", object("Service", "spec: {type: '<path:secret/data/db#password | base64encode>'}")),
+        ("SyncFailed", object("Service", &format!("spec: {{ports: [{{port: '{PLACEHOLDER}'}}]}}"))),
+        (
+            "SyncFailed",
+            object(
+                "Service",
+                &format!("spec: {{externalName: '{}', type: ExternalName}}", format!("{PLACEHOLDER}-").repeat(90)),
+            ),
+        ),
+        ("SyncFailed", object("Secret", &format!("data: {{password: '{PLACEHOLDER}'}}"))),
+        (
+            "SyncFailed",
+            object(
+                "Secret",
+                &format!("type: kubernetes.io/dockerconfigjson\nstringData: {{.dockerconfigjson: '{PLACEHOLDER}'}}"),
+            ),
+        ),
+        // Holdfast's own checks quote it.
+        ("MalformedObject", object("ConfigMap", "").replace("leaky", &format!("'a/{PLACEHOLDER}'"))),
+        (
+            "MalformedObject",
+            object("ConfigMap", "")
+                .replace("leaky", &format!("a, annotations: {{holdfast.dev/sync-wave: '{PLACEHOLDER}'}}")),
+        ),
+        // Plugins fail while they hold it.
+        ("PluginError", secret("leaky", "<path:secret/data/db#password | jsonParse>")),
+        ("PluginError", secret("leaky", "<path:secret/data/db#missing>")),
+        ("PluginError", config_map("leaky", &format!("${{UNSET:?{PLACEHOLDER}}}"))),
+    ];
+    for (reason, manifest) in failures {
+        scene.reaches("web", &scene.repo.write("web/leaky.yaml", manifest).commit(), reason);
+        evidence.collect(&scene);
+        evidence.command(scene.holdfast(&["why", "web"]));
+        evidence.command(
+            with_vault(
+                &mut render(&scene.repo, "--plugin vault --param vault.recurse=true --plugin envsubst", true),
+                &vault,
+            )
+            .output()
+            .unwrap(),
+        );
+    }
+    evidence.command(scene.holdfast(&["sync", "web"]));
+    scene.repo.remove("web/leaky.yaml").commit();
+
+    let careless = [
+        ("leak-error", "PluginError"),
+        ("leak-panic", "PluginTrapped"),
+        ("leak-file", "HostCallFailed"),
+        ("leak-path", "SecretUnavailable"),
+        ("leak-name", "MalformedObject"),
+        ("leak-object", "SyncFailed"),
+    ];
+    for (mode, reason) in careless {
+        let stage = json!({"name": "misbehaving", "params": {"mode": mode, "path": "secret/data/db"}});
+        scene.declare("careless", json!({"source": {"path": "web", "plugins": [stage]}}));
+        scene.status_where("careless", reason, |status| condition(status, "Ready")["reason"] == reason);
+        evidence.collect(&scene);
+    }
+
+    let (identity, recipient) = age_key();
+    store(&scene, "keys", json!({"age": {"keys": credential(&scene, "age", &identity)}}));
+    write_encrypted(
+        &scene.repo,
+        "sealed/a.yaml",
+        &object("Secret", &format!("data: {{password: {CANARY}}}")),
+        &recipient,
+    );
+    scene.declare("sealed", through("sops", "keys"));
+    scene.reaches("sealed", &scene.repo.commit(), "SyncFailed");
+    scene.declare("remote", json!({"source": {"repoURL": format!("https://me:{CANARY}@127.0.0.1:1/repo.git")}}));
+    let status =
+        scene.status_where("remote", "refused", |status| condition(status, "Ready")["reason"] == "SourceUnavailable");
+    scene.event("remote", "RenderRefused");
+    evidence.0.push(("status".to_owned(), status.to_string().into()));
+    // Its spec holds the value, because this test wrote it there.
+    scene.plane().delete("Application", HOME, "remote");
+    vault.post("sys/seal", Value::Null);
+    await_refusal(&scene, "web", "SecretUnavailable", "sealed");
+
+    evidence.collect(&scene);
+    evidence.files(&scene.dir().join("cache/renders"));
+    evidence.files(&scene.dir().join("cache/git"));
+    evidence.files(&Path::new(env!("CARGO_TARGET_TMPDIR")).join("secrets-cli/renders"));
+    evidence.0.push(("log".to_owned(), fs::read(scene.dir().join("controller.log")).unwrap()));
+    assert_eq!(evidence.leaks(), [""; 0]);
+
+    // A value that is simply written in git is no secret, so the same search finds it in each kind of place.
+    let mut planted = Evidence::default();
+    scene.declare("planted", json!({}));
+    scene.reaches(
+        "planted",
+        &scene.repo.write("planted/a.yaml", object("Service", &format!("spec: {{type: {CANARY}}}"))).commit(),
+        "SyncFailed",
+    );
+    scene.event("planted", "SyncFailed");
+    planted.collect(&scene);
+    planted.0.push(("log".to_owned(), fs::read(scene.dir().join("controller.log")).unwrap()));
+    assert_eq!(planted.leaks(), ["Application", "Event", "inventory", "log"]);
+    planted.files(&scene.dir().join("cache/renders"));
+    assert_eq!(planted.leaks().len(), 5);
+}
