@@ -2,9 +2,9 @@
 
 use std::marker::PhantomData;
 
-use self::bindings::holdfast::plugin::{context, log, secrets, source, types as wit};
+use self::bindings::holdfast::plugin::{cluster, context, log, secrets, source, types as wit};
 use crate::{
-    Capability, Diagnostic, DirEntry, EntryKind, Host, Level, Metadata, Node, Plugin, SecretData,
+    Capability, Diagnostic, DirEntry, EntryKind, Host, Level, Metadata, Node, Plugin, Remote, SecretData, SeedAge,
     packed::{Kind, Packed, PackedNode},
     plugin,
 };
@@ -85,6 +85,10 @@ fn entry_kind(kind: source::EntryKind) -> EntryKind {
     }
 }
 
+fn from_json<T: serde::de::DeserializeOwned>(json: String) -> T {
+    serde_json::from_str(&json).expect("the host gives a JSON object")
+}
+
 struct Imports;
 
 impl Host for Imports {
@@ -99,6 +103,18 @@ impl Host for Imports {
 
     fn stat(&self, path: &str) -> Option<Metadata> {
         source::stat(path).map(|found| Metadata { kind: entry_kind(found.kind), real_path: found.real_path })
+    }
+
+    fn fetch(&self, remote: Remote<'_>) -> String {
+        source::fetch(&match remote {
+            Remote::Git { url, revision } => source::Remote::Git(source::GitRemote { url: url.into(), revision: revision.into() }),
+            Remote::Chart { repository, name, version } => source::Remote::Chart(source::ChartRemote { repository: repository.into(), name: name.into(), version: version.into() }),
+        })
+    }
+
+    fn render_with(&self, plugin: &str, path: &str, params: &serde_json::Value) -> Vec<Node> {
+        let objects = source::render(plugin, path, &params.to_string()).into_iter();
+        objects.map(|object| unpack(object).expect("the host gives whole objects")).collect()
     }
 
     fn variable(&self, name: &str) -> Option<String> {
@@ -129,6 +145,27 @@ impl Host for Imports {
         context::api_versions()
     }
 
+    fn seed(&self) -> [u8; 32] {
+        context::seed().try_into().expect("the host gives 32 bytes")
+    }
+
+    fn seed_age(&self) -> SeedAge {
+        let context::SeedAge { made_at, is_renewing } = context::age_of_seed();
+        SeedAge { made_at, is_renewing }
+    }
+
+    fn expires(&self, at: u64) {
+        log::expires(at);
+    }
+
+    fn live_object(&self, api_version: &str, kind: &str, namespace: &str, name: &str) -> Option<serde_json::Value> {
+        cluster::get(api_version, kind, namespace, name).map(from_json)
+    }
+
+    fn live_objects(&self, api_version: &str, kind: &str, namespace: &str) -> Vec<serde_json::Value> {
+        cluster::list(api_version, kind, namespace).into_iter().map(from_json).collect()
+    }
+
     fn log(&self, level: Level, message: &str) {
         let level = match level {
             Level::Info => log::Level::Info,
@@ -143,7 +180,7 @@ impl Host for Imports {
     }
 
     fn secret(&self, store: &str, path: &str, version: Option<&str>) -> Option<SecretData> {
-        secrets::read(store, path, version).map(|json| serde_json::from_str(&json).expect("the host gives an object"))
+        secrets::read(store, path, version).map(from_json)
     }
 
     fn decrypt(&self, store: &str, ciphertext: &[u8]) -> Option<Vec<u8>> {

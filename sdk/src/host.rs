@@ -1,3 +1,5 @@
+use crate::Node;
+
 /// All that a plugin can learn about the world.
 ///
 /// `None` means "not found". Nothing here returns an error: when the host cannot answer, the render ends.
@@ -9,6 +11,12 @@ pub trait Host {
     fn list(&self, path: &str) -> Option<Vec<DirEntry>>;
 
     fn stat(&self, path: &str) -> Option<Metadata>;
+
+    /// Pins a remote, and gives the folder in which the methods above find its files. That path starts with `/`.
+    fn fetch(&self, remote: Remote<'_>) -> String;
+
+    /// Renders a folder with another plugin. If that fails, this render ends too.
+    fn render_with(&self, plugin: &str, path: &str, params: &serde_json::Value) -> Vec<Node>;
 
     /// A variable that the stage declares, or one of Argo CD's.
     fn variable(&self, name: &str) -> Option<String>;
@@ -30,6 +38,20 @@ pub trait Host {
     /// What the destination serves, as `group/version` and `group/version/Kind`.
     fn api_versions(&self) -> Option<Vec<String>>;
 
+    /// Secret bytes that stay the same for this Application and plugin until the user renews them.
+    fn seed(&self) -> [u8; 32];
+
+    fn seed_age(&self) -> SeedAge;
+
+    /// Says until when, in seconds since 1970, something made from the seed is valid. The host warns the user in time.
+    fn expires(&self, at: u64);
+
+    /// A live object. The namespace is empty for a cluster-scoped kind. Needs [`Capability::Cluster`](crate::Capability).
+    fn live_object(&self, api_version: &str, kind: &str, namespace: &str, name: &str) -> Option<serde_json::Value>;
+
+    /// Live objects, sorted by namespace and name. An empty namespace means all of them. Needs the same capability.
+    fn live_objects(&self, api_version: &str, kind: &str, namespace: &str) -> Vec<serde_json::Value>;
+
     /// Shows the user a message.
     fn log(&self, level: Level, message: &str);
 
@@ -43,6 +65,22 @@ pub trait Host {
 
     /// Decrypts an age file with a SecretStore's keys; `None` if no key fits. Needs the same capability.
     fn decrypt(&self, store: &str, ciphertext: &[u8]) -> Option<Vec<u8>>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Remote<'a> {
+    /// `revision` is a branch, tag or commit; empty for the default branch.
+    Git { url: &'a str, revision: &'a str },
+    /// `repository` is `https://` or `oci://`, and `version` may be a range. The folder holds `Chart.yaml`.
+    Chart { repository: &'a str, name: &'a str, version: &'a str },
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct SeedAge {
+    /// When the seed was made, in seconds since 1970: a "now" that does not change between renders.
+    pub made_at: u64,
+    /// The user has asked for new values, and no sync has applied them yet.
+    pub is_renewing: bool,
 }
 
 pub type SecretData = serde_json::Map<String, serde_json::Value>;

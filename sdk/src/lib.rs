@@ -44,7 +44,7 @@ mod plugin;
 pub mod testing;
 
 pub use holdfast_manifest::*;
-pub use host::{DirEntry, EntryKind, Host, Level, Metadata, SecretData};
+pub use host::{DirEntry, EntryKind, Host, Level, Metadata, Remote, SecretData, SeedAge};
 pub use plugin::{Capability, Output, Plugin, Request};
 
 /// Makes a [`Plugin`] this component's plugin. On other targets than WASM it only checks the type.

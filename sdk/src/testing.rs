@@ -5,17 +5,26 @@ use std::{
     collections::BTreeMap,
 };
 
-use crate::{Diagnostic, DirEntry, EntryKind, Host, Level, Metadata, Node, Output, Phrases, Plugin, SecretData, path, plugin};
+use serde_json::Value;
+
+use crate::{Diagnostic, DirEntry, EntryKind, Host, Level, Metadata, Node, Output, Phrases, Plugin, Remote, SecretData, SeedAge, path, plugin};
 
 type Decrypt = Box<dyn Fn(&[u8]) -> Option<Vec<u8>>>;
 
-/// A host with files, variables and secrets in memory, and no cluster.
+type OtherPlugin = Box<dyn Fn(&str, &str, &Value) -> Vec<Node>>;
+
+/// A host with files, variables, secrets and live objects in memory.
 #[derive(Default)]
 pub struct MemoryHost {
     files: BTreeMap<String, Vec<u8>>,
     variables: BTreeMap<String, String>,
     secrets: BTreeMap<(String, Option<String>), SecretData>,
     decrypt: Option<Decrypt>,
+    remotes: BTreeMap<String, String>,
+    other_plugin: Option<OtherPlugin>,
+    live: Vec<Value>,
+    seed: ([u8; 32], SeedAge),
+    expiry: Cell<Option<u64>>,
     logs: RefCell<Vec<(Level, String)>>,
     phrases: RefCell<Phrases>,
     is_tainted: Cell<bool>,
@@ -43,6 +52,32 @@ impl MemoryHost {
         Self { decrypt: Some(Box::new(decrypt)), ..self }
     }
 
+    /// Makes a remote stand for a folder that starts with `/`, which [`file`](Self::file) fills.
+    pub fn remote(mut self, remote: Remote<'_>, folder: &str) -> Self {
+        self.remotes.insert(format!("{remote:?}"), folder.to_owned());
+        self
+    }
+
+    /// Answers [`Host::render_with`], from the plugin's name, the folder and the parameters.
+    pub fn rendering_with(self, render: impl Fn(&str, &str, &Value) -> Vec<Node> + 'static) -> Self {
+        Self { other_plugin: Some(Box::new(render)), ..self }
+    }
+
+    /// Puts an object into the cluster.
+    pub fn live(mut self, object: Value) -> Self {
+        self.live.push(object);
+        self
+    }
+
+    pub fn seeded(self, seed: [u8; 32], age: SeedAge) -> Self {
+        Self { seed: (seed, age), ..self }
+    }
+
+    /// The earliest time given to [`Host::expires`].
+    pub fn expiry(&self) -> Option<u64> {
+        self.expiry.get()
+    }
+
     /// Renders the folder `path`, with `params` as a JSON object. Diagnostics are withheld as the real host would.
     pub fn render<P: Plugin>(&self, path: &str, params: &str, input: Option<Vec<Node>>) -> Output {
         self.is_tainted.set(false);
@@ -55,6 +90,15 @@ impl MemoryHost {
         self.logs.borrow().clone()
     }
 
+    fn in_cluster(&self, api_version: &str, kind: &str, namespace: &str) -> impl Iterator<Item = &Value> {
+        let is_there = move |object: &Value| namespace.is_empty() || object["metadata"]["namespace"] == namespace;
+        self.live.iter().filter(move |object| object["apiVersion"] == api_version && object["kind"] == kind && is_there(object))
+    }
+
+    fn taint_by(&self, object: &Value) {
+        self.is_tainted.set(self.is_tainted.get() || object["kind"] == "Secret");
+    }
+
     /// The paths of the files below a folder, from that folder.
     fn below(&self, folder: &str) -> impl Iterator<Item = &str> {
         let prefix = path::child(&inside(folder), "");
@@ -64,7 +108,7 @@ impl MemoryHost {
 
 /// The real host ends the render here.
 fn inside(path: &str) -> String {
-    path::join("", path).unwrap_or_else(|| panic!("{path} is outside the repository"))
+    path::clean(path).unwrap_or_else(|| panic!("{path} is outside the repository"))
 }
 
 impl Host for MemoryHost {
@@ -86,6 +130,14 @@ impl Host for MemoryHost {
         let is_file = self.files.contains_key(&real_path);
         let kind = if is_file { EntryKind::File } else { self.below(path).next().map(|_| EntryKind::Directory)? };
         Some(Metadata { kind, real_path })
+    }
+
+    fn fetch(&self, remote: Remote<'_>) -> String {
+        self.remotes.get(&format!("{remote:?}")).unwrap_or_else(|| panic!("{remote:?} cannot be fetched")).clone()
+    }
+
+    fn render_with(&self, plugin: &str, path: &str, params: &Value) -> Vec<Node> {
+        self.other_plugin.as_ref().unwrap_or_else(|| panic!("there is no plugin {plugin}"))(plugin, path, params)
     }
 
     fn variable(&self, name: &str) -> Option<String> {
@@ -114,6 +166,30 @@ impl Host for MemoryHost {
 
     fn api_versions(&self) -> Option<Vec<String>> {
         self.variable("KUBE_API_VERSIONS").map(|list| list.split(',').map(str::to_owned).collect())
+    }
+
+    fn seed(&self) -> [u8; 32] {
+        self.is_tainted.set(true);
+        self.seed.0
+    }
+
+    fn seed_age(&self) -> SeedAge {
+        self.seed.1
+    }
+
+    fn expires(&self, at: u64) {
+        self.expiry.set(Some(self.expiry.get().map_or(at, |earlier| earlier.min(at))));
+    }
+
+    fn live_object(&self, api_version: &str, kind: &str, namespace: &str, name: &str) -> Option<Value> {
+        let found = self.in_cluster(api_version, kind, namespace).find(|object| object["metadata"]["name"] == name);
+        found.inspect(|object| self.taint_by(object)).cloned()
+    }
+
+    fn live_objects(&self, api_version: &str, kind: &str, namespace: &str) -> Vec<Value> {
+        let mut found: Vec<_> = self.in_cluster(api_version, kind, namespace).inspect(|object| self.taint_by(object)).cloned().collect();
+        found.sort_by_key(|object| ["namespace", "name"].map(|key| object["metadata"][key].as_str().map(str::to_owned)));
+        found
     }
 
     fn log(&self, level: Level, message: &str) {
