@@ -1,4 +1,8 @@
-//! Why a tree could not answer. "Not found" is an answer, so it is not here.
+//! Why a tree could not answer, or a download failed. In a tree "not found" is an answer, so it is not here.
+
+use std::error::Error;
+
+use crate::redact_url;
 
 /// The largest file that a tree will load.
 pub const MAX_FILE_BYTES: u64 = 64 << 20;
@@ -17,6 +21,8 @@ pub enum TreeError {
     CorruptObject { path: String, id: String, cause: String },
     #[error("{path}: is a git submodule, whose files are not fetched")]
     Submodule { path: String },
+    #[error("{path}: is a git submodule that cannot be fetched: {cause}")]
+    SubmoduleFetch { path: String, cause: String },
     #[error("{path}: is a Git LFS pointer, and the file it stands for is not fetched")]
     LfsPointer { path: String },
     #[error("{path}: has {size} bytes, which is over the limit of {} MiB", MAX_FILE_BYTES >> 20)]
@@ -37,6 +43,29 @@ impl TreeError {
     pub(crate) fn non_utf8(path: &str, name: &[u8]) -> Self {
         Self::NonUtf8Name { path: shown(path), name: String::from_utf8_lossy(name).into_owned() }
     }
+}
+
+/// Why a chart, file or component could not be had. Cloneable, because all who shared a request share its failure.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("cannot {action} {url}: {cause}")]
+pub struct TransferError {
+    action: String,
+    url: String,
+    cause: String,
+}
+
+impl TransferError {
+    pub(crate) fn new(action: impl Into<String>, url: &str, cause: Cause) -> Self {
+        Self { action: action.into(), url: redact_url(url), cause: root_cause(&*cause) }
+    }
+}
+
+/// A failure below the layer that knows the repository's name and the step.
+pub(crate) type Cause = Box<dyn Error + Send + Sync>;
+
+/// The innermost error. The ones around it only say which layer of a library passed it on.
+pub(crate) fn root_cause(error: &(dyn Error + 'static)) -> String {
+    std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
 }
 
 /// A real path as messages spell it: the root's own is empty.

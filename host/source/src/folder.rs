@@ -13,6 +13,7 @@ use rustix::fs::{AtFlags, FileType, OFlags};
 use rustix::io::Errno;
 
 use crate::error::{check_not_lfs_pointer, check_size, shown};
+use crate::git::gitmodules;
 use crate::walk::{self, Node, Nodes};
 use crate::{ContentId, Entry, File, Kind, MAX_FILE_BYTES, Stat, Tree, TreeError};
 
@@ -78,10 +79,7 @@ impl Folder {
     fn check_not_absent_submodule(&self, path: &str) -> Result<(), TreeError> {
         let submodule_paths = self.submodule_paths.get_or_init(|| {
             let config = self.load(".gitmodules").unwrap_or_default();
-            let config = String::from_utf8_lossy(&config);
-            let settings = config.lines().filter_map(|line| line.split_once('='));
-            let paths = settings.filter(|(key, _)| key.trim() == "path");
-            paths.map(|(_, path)| path.trim().trim_matches('"').to_owned()).collect()
+            gitmodules::parse(&config).into_iter().map(|submodule| submodule.path).collect()
         });
         if submodule_paths.iter().any(|submodule| submodule == path) && self.entries(path)?.is_empty() {
             return Err(TreeError::Submodule { path: shown(path) });

@@ -6,8 +6,8 @@ use gix::ObjectId;
 use gix::objs::TreeRefIter;
 use gix::objs::tree::EntryKind;
 
-use super::error::{Cause, root_cause};
 use super::objects::HASH;
+use crate::error::{Cause, root_cause};
 use crate::walk;
 
 /// One directory, sorted by the bytes of its names. Git's own order puts a `/` after each folder's.

@@ -6,13 +6,16 @@ use std::sync::Arc;
 use gix::objs::{Find, FindHeader, Kind};
 use parking_lot::Mutex;
 
-use super::error::Cause;
 use super::objects::{self, Commit, MAX_OBJECT_BYTES, Objects};
 use super::origin::Origin;
 use super::refs::{Refs, Target};
+use crate::error::Cause;
+use crate::net::Network;
 
 pub(super) struct Local {
     path: PathBuf,
+    /// Whose policy must allow the path, unless that is trusted.
+    guard: Option<Arc<Network>>,
     opened: Mutex<Option<Arc<Opened>>>,
 }
 
@@ -23,8 +26,8 @@ struct Opened {
 }
 
 impl Local {
-    pub fn new(path: PathBuf) -> Self {
-        Self { path, opened: Mutex::default() }
+    pub fn new(path: PathBuf, guard: Option<Arc<Network>>) -> Self {
+        Self { path, guard, opened: Mutex::default() }
     }
 
     /// Keeps the repository open between calls, but tries a fresh one before failing: it may have been replaced.
@@ -34,9 +37,13 @@ impl Local {
             return Ok(done);
         }
         self.start_afresh();
+        let path = match &self.guard {
+            Some(network) => network.policy.real_path(&self.path)?,
+            None => self.path.clone(),
+        };
         let limit = format!("gitoxide.objects.allocLimit={MAX_OBJECT_BYTES}");
         let options = gix::open::Options::isolated().config_overrides([limit]);
-        let repository = gix::ThreadSafeRepository::open_opts(&self.path, options)
+        let repository = gix::ThreadSafeRepository::open_opts(path, options)
             .map_err(|error| format!("no git repository can be opened there: {error}"))?;
         let opened = Arc::new(Opened { repository, idle: Mutex::default() });
         *self.opened.lock() = Some(opened.clone());

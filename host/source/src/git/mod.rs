@@ -1,20 +1,22 @@
 //! Git repositories, read at one commit with no checkout.
 
+mod address;
 mod cache;
 mod commit_tree;
 mod error;
+pub(crate) mod gitmodules;
 mod listing;
 mod local;
 mod net;
 mod objects;
 mod origin;
 mod refs;
-mod remote;
 mod repositories;
 mod repository;
+mod snapshot_tree;
+mod submodules;
 
+pub(crate) use address::Address;
 pub use error::GitError;
-pub use net::Timeouts;
-pub use remote::{Credentials, Remote, redact_url};
 pub use repositories::Repositories;
 pub use repository::{Counts, Repository, Snapshot};

@@ -3,9 +3,8 @@
 use gix::ObjectId;
 use gix::objs::{CommitRefIter, Kind, TagRefIter};
 
-use super::error::{Cause, root_cause};
 use crate::TreeError;
-use crate::error::{check_size, shown};
+use crate::error::{Cause, check_size, root_cause, shown};
 
 pub(super) const HASH: gix::hash::Kind = gix::hash::Kind::Sha1;
 

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::error::Cause;
 use super::objects::{Commit, Objects};
 use super::refs::{Refs, Target};
+use crate::error::Cause;
 
 pub(super) trait Origin: Send + Sync {
     /// Lists at least the refs whose names start with one of `prefixes`.

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use gix::ObjectId;
 
 use super::GitError;
+use crate::range::{self, Range};
 
 /// What every poll lists. Other namespaces, such as one with a ref per pull request, can be huge.
 pub(super) const USUAL_PREFIXES: [&str; 3] = ["HEAD", "refs/heads/", "refs/tags/"];
@@ -46,11 +47,16 @@ pub(super) fn resolve(refs: &Refs, revision: &str, url: &str) -> Result<Target, 
     if branch.is_some() && tag.is_some() {
         return Err(GitError::AmbiguousRevision { url: url(), revision: name() });
     }
-    branch.or(tag).copied().ok_or_else(|| {
-        if (4..40).contains(&revision.len()) && revision.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-            GitError::AbbreviatedCommit { url: url(), revision: name() }
-        } else {
-            GitError::UnknownRevision { url: url(), revision: name() }
-        }
-    })
+    if let Some(target) = branch.or(tag) {
+        return Ok(*target);
+    }
+    if (4..40).contains(&revision.len()) && revision.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        return Err(GitError::AbbreviatedCommit { url: url(), revision: name() });
+    }
+    // A bare `1.2` names a tag that is missing, and is not taken for `1.2.x`.
+    let Some(range) = Range::parse(revision).filter(|_| range::parse_version(revision).is_none()) else {
+        return Err(GitError::UnknownRevision { url: url(), revision: name() });
+    };
+    let tags = refs.iter().filter_map(|(name, target)| Some((name.strip_prefix("refs/tags/")?, *target)));
+    range.highest(tags).ok_or_else(|| GitError::EmptyRange { url: url(), revision: name() })
 }

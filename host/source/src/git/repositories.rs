@@ -1,70 +1,82 @@
 //! The one [`Repository`] for each URL and set of credentials.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
-
-use parking_lot::Mutex;
+use std::time::Instant;
 
 use super::cache::{Cached, ObjectCache};
 use super::local::Local;
-use super::net::{Network, Timeouts};
+use super::net::Server;
 use super::origin::Origin;
-use super::remote::Address;
-use super::{GitError, Remote, Repository, redact_url};
+use super::submodules::{Location, Submodules};
+use super::{Address, GitError, Repository, Snapshot};
+use crate::error::Cause;
+use crate::net::Network;
+use crate::sharing::Known;
+use crate::{Fetcher, Policy, Provenance, Remote, Timeouts, redact_url};
 
 pub struct Repositories {
     network: Arc<Network>,
     cache: Arc<ObjectCache>,
-    known: Mutex<HashMap<blake3::Hash, Known>>,
-}
-
-struct Known {
-    repository: Arc<Repository>,
-    asked_for: bool,
+    known: Known<Repository>,
 }
 
 impl Repositories {
     /// `dir` takes what is fetched. It is made when first needed, and processes may share it.
     pub fn new(dir: PathBuf) -> Self {
-        Self::with_timeouts(dir, Timeouts::default())
+        Self::on(Arc::new(Network::new(dir, Policy::default(), Timeouts::default())))
     }
 
-    pub fn with_timeouts(dir: PathBuf, timeouts: Timeouts) -> Self {
-        Self { network: Arc::new(Network::new(dir, timeouts)), cache: Arc::default(), known: Mutex::default() }
+    pub(crate) fn on(network: Arc<Network>) -> Self {
+        Self { network, cache: Arc::default(), known: Known::default() }
     }
 
-    /// Does no I/O. Other credentials give another repository, which shares nothing with this one.
+    /// For a URL of the operator's. Does no I/O. Other credentials give another repository, which shares nothing
+    /// with this one.
     pub fn get(&self, remote: &Remote) -> Result<Arc<Repository>, GitError> {
-        let identity = remote.identity();
-        let mut known = self.known.lock();
-        if let Some(known) = known.get_mut(&identity) {
-            known.asked_for = true;
-            return Ok(known.repository.clone());
-        }
-        let url = redact_url(&remote.url);
-        let origin =
-            self.origin(remote).map_err(|cause| GitError::InvalidRemote { url: url.clone(), cause: cause.into() })?;
-        let cached = Cached { cache: self.cache.clone(), owner: identity };
-        let repository = Arc::new(Repository::new(url, origin, cached));
-        known.insert(identity, Known { repository: repository.clone(), asked_for: true });
-        Ok(repository)
+        self.locate(remote, Provenance::Operator).map(|(repository, _)| repository)
     }
 
     /// Drops each repository that nobody holds and nobody has asked for since the previous call, along with
     /// its store and credentials. Call it less often than the slowest poll.
     pub fn forget_unused(&self) {
-        self.known.lock().retain(|_, known| {
-            let was_asked_for = std::mem::take(&mut known.asked_for);
-            was_asked_for || Arc::strong_count(&known.repository) > 1
-        });
+        self.known.forget_unused();
     }
 
-    fn origin(&self, remote: &Remote) -> Result<Box<dyn Origin>, &'static str> {
-        Ok(match remote.address()? {
-            Address::Local(path) => Box::new(Local::new(path)),
-            Address::Http(url) => Box::new(self.network.http(url, &remote.credentials)?),
-            Address::Ssh(url) => Box::new(self.network.ssh(&url, &remote.credentials)?),
+    /// With submodules, whose credentials come from `fetcher`.
+    pub(crate) fn snapshot(
+        &self,
+        fetcher: &Fetcher,
+        remote: &Remote,
+        revision: &str,
+        provenance: Provenance<'_>,
+        not_before: Instant,
+    ) -> Result<Snapshot, GitError> {
+        let (repository, location) = self.locate(remote, provenance)?;
+        repository.snapshot_with(Some(Submodules::new(fetcher.clone(), location, not_before)), revision, not_before)
+    }
+
+    pub(super) fn locate(
+        &self,
+        remote: &Remote,
+        provenance: Provenance<'_>,
+    ) -> Result<(Arc<Repository>, Location), GitError> {
+        let invalid = |cause: Cause| GitError::InvalidRemote { url: redact_url(&remote.url), cause: cause.to_string() };
+        let address = Address::parse(&remote.url).map_err(|cause| invalid(cause.into()))?;
+        let is_trusted = provenance.trusts(address.authority());
+        let identity = remote.identity(is_trusted);
+        let repository = self.known.try_get(identity, || {
+            let origin = self.origin(address, remote, is_trusted).map_err(invalid)?;
+            Ok(Repository::new(redact_url(&remote.url), origin, Cached { cache: self.cache.clone(), owner: identity }))
+        })?;
+        Ok((repository, Location { url: remote.url.clone(), is_trusted }))
+    }
+
+    fn origin(&self, address: Address, remote: &Remote, is_trusted: bool) -> Result<Box<dyn Origin>, Cause> {
+        Ok(match address {
+            Address::Local(path) => Box::new(Local::new(path, (!is_trusted).then(|| self.network.clone()))),
+            Address::Http(url) => Box::new(Server::http(&self.network, url, &remote.credentials, is_trusted)?),
+            Address::Ssh(url) => Box::new(Server::ssh(&self.network, &url, &remote.credentials, is_trusted)?),
         })
     }
 }

@@ -12,10 +12,13 @@ use parking_lot::Mutex;
 use super::GitError;
 use super::cache::Cached;
 use super::commit_tree::CommitTree;
-use super::error::root_cause;
 use super::origin::Origin;
 use super::refs::{self, Refs, Target};
+use super::snapshot_tree::SnapshotTree;
+use super::submodules::Submodules;
 use crate::SharedTree;
+use crate::error::root_cause;
+use crate::sharing::{Polled, one_at_a_time};
 
 /// How many of the latest fetches are kept whether or not anything still points at them.
 const RECENT_FETCHES: u64 = 32;
@@ -27,6 +30,8 @@ const KEEP_UNUSED: Duration = Duration::from_secs(3600);
 #[derive(Clone)]
 pub struct Snapshot {
     pub commit: String,
+    /// Whether a later poll may give another commit for the same revision.
+    pub floats: bool,
     pub tree: SharedTree,
 }
 
@@ -44,7 +49,7 @@ pub struct Repository {
     cached: Cached,
     /// Never held during I/O, so that a slow server delays only those who need it.
     state: Mutex<State>,
-    polling: Mutex<()>,
+    refs: Polled<Result<Arc<Refs>, GitError>>,
     fetching: Mutex<()>,
     polls: AtomicU64,
     fetches: AtomicU64,
@@ -52,16 +57,13 @@ pub struct Repository {
 
 #[derive(Default)]
 struct State {
-    last_poll: Option<Poll>,
     /// With the time since which polls have listed each.
     unusual_prefixes: HashMap<String, Instant>,
     fetches: HashMap<ObjectId, Fetch>,
 }
 
-struct Poll {
-    began: Instant,
-    outcome: Result<Arc<Refs>, GitError>,
-}
+/// A commit's id and its objects.
+type Outcome = Result<(ObjectId, Arc<CommitTree>), GitError>;
 
 #[derive(Clone)]
 struct Fetch {
@@ -69,22 +71,43 @@ struct Fetch {
     last_used: Instant,
     number: u64,
     asked_by_id: bool,
-    outcome: Result<(ObjectId, Arc<CommitTree>), GitError>,
+    outcome: Outcome,
 }
 
 impl Repository {
     pub(super) fn new(url: String, origin: Box<dyn Origin>, cached: Cached) -> Self {
-        let (state, polling, fetching, polls, fetches) = Default::default();
-        Self { url, origin, cached, state, polling, fetching, polls, fetches }
+        let (state, refs, fetching, polls, fetches) = Default::default();
+        Self { url, origin, cached, state, refs, fetching, polls, fetches }
     }
 
-    /// The files at `revision`: `HEAD` or nothing, a branch, a tag, a full ref or a full commit id.
+    /// The files at `revision`: `HEAD` or nothing, a branch, a tag, a range of tags, a full ref or a full commit id.
+    /// Entering a submodule is an error; [`Fetcher::git`](crate::Fetcher::git) fetches them.
     ///
     /// A poll or a failed fetch that began at or after `not_before` is not repeated. A commit id needs no poll.
     pub fn snapshot(&self, revision: &str, not_before: Instant) -> Result<Snapshot, GitError> {
-        if let Ok(id) = ObjectId::from_hex(revision.as_bytes()) {
-            return self.fetch(id.into(), true, not_before).into_snapshot();
-        }
+        self.snapshot_with(None, revision, not_before)
+    }
+
+    pub(super) fn snapshot_with(
+        &self,
+        submodules: Option<Submodules>,
+        revision: &str,
+        not_before: Instant,
+    ) -> Result<Snapshot, GitError> {
+        let id = ObjectId::from_hex(revision.as_bytes()).ok();
+        let (commit, tree) = match id {
+            Some(id) => self.commit(id, not_before),
+            None => self.follow(revision, not_before),
+        }?;
+        let tree = Arc::new(SnapshotTree::new(tree, submodules));
+        Ok(Snapshot { commit: commit.to_string(), floats: id.is_none(), tree })
+    }
+
+    pub(super) fn commit(&self, id: ObjectId, not_before: Instant) -> Outcome {
+        self.fetch(id.into(), true, not_before).outcome
+    }
+
+    fn follow(&self, revision: &str, not_before: Instant) -> Outcome {
         let target = self.resolve(revision, not_before)?;
         let fetch = self.fetch(target, false, not_before);
         // A force-push since the poll can have taken the commit away.
@@ -92,9 +115,9 @@ impl Repository {
             && let Ok(moved) = self.resolve(revision, fetch.began)
             && moved.peeled != target.peeled
         {
-            return self.fetch(moved, false, not_before).into_snapshot();
+            return self.fetch(moved, false, not_before).outcome;
         }
-        fetch.into_snapshot()
+        fetch.outcome
     }
 
     pub fn counts(&self) -> Counts {
@@ -110,19 +133,13 @@ impl Repository {
     }
 
     fn poll(&self, not_before: Instant) -> Result<Arc<Refs>, GitError> {
-        let reusable = || {
-            let state = self.state.lock();
-            state.last_poll.as_ref().filter(|poll| poll.began >= not_before).map(|poll| poll.outcome.clone())
-        };
-        one_at_a_time(&self.polling, reusable, || {
-            let began = Instant::now();
+        self.refs.since(not_before, || {
             let mut prefixes = refs::USUAL_PREFIXES.map(String::from).to_vec();
             prefixes.extend(self.state.lock().unusual_prefixes.keys().cloned());
             let outcome = self.origin.poll(&prefixes).map(Arc::new);
             let outcome = outcome.map_err(|cause| GitError::Poll { url: self.url.clone(), cause: root_cause(&*cause) });
             self.polls.fetch_add(1, Relaxed);
             tracing::debug!(url = %self.url, ok = outcome.is_ok(), "polled");
-            self.state.lock().last_poll = Some(Poll { began, outcome: outcome.clone() });
             outcome
         })
     }
@@ -147,13 +164,13 @@ impl Repository {
             let mut state = self.state.lock();
             state.fetches.insert(target.peeled, fetch.clone());
             if number.is_multiple_of(RECENT_FETCHES) || fetch.outcome.is_err() {
-                state.forget_old_fetches(number);
+                state.forget_old_fetches(number, self.refs.last().and_then(Result::ok));
             }
             fetch
         })
     }
 
-    fn fetch_from_origin(&self, target: Target) -> Result<(ObjectId, Arc<CommitTree>), GitError> {
+    fn fetch_from_origin(&self, target: Target) -> Outcome {
         let (commit, objects) = self.origin.fetch(target).map_err(|cause| GitError::Fetch {
             url: self.url.clone(),
             commit: target.peeled.to_string(),
@@ -165,18 +182,9 @@ impl Repository {
     }
 }
 
-/// Those who queue at `gate` find the result of the one ahead, and so do not work again.
-fn one_at_a_time<T>(gate: &Mutex<()>, reusable: impl Fn() -> Option<T>, work: impl FnOnce() -> T) -> T {
-    reusable().unwrap_or_else(|| {
-        let _turn = gate.lock();
-        reusable().unwrap_or_else(work)
-    })
-}
-
 impl State {
     /// A pack's space is freed when the last commit and snapshot that use it are gone.
-    fn forget_old_fetches(&mut self, latest: u64) {
-        let refs = self.last_poll.as_ref().and_then(|poll| poll.outcome.as_ref().ok());
+    fn forget_old_fetches(&mut self, latest: u64, refs: Option<Arc<Refs>>) {
         let tips: HashSet<_> = refs.iter().flat_map(|refs| refs.values()).map(|target| target.peeled).collect();
         self.fetches.retain(|id, fetch| {
             let is_recent = fetch.outcome.is_ok() && latest - fetch.number < RECENT_FETCHES;
@@ -189,10 +197,6 @@ impl State {
 impl Fetch {
     fn is_damaged(&self) -> bool {
         self.outcome.as_ref().is_ok_and(|(_, tree)| tree.is_damaged())
-    }
-
-    fn into_snapshot(self) -> Result<Snapshot, GitError> {
-        self.outcome.map(|(commit, tree)| Snapshot { commit: commit.to_string(), tree })
     }
 }
 

@@ -25,7 +25,8 @@ fn redaction_hides_whatever_could_be_a_secret_and_nothing_else() {
 fn an_address_cannot_carry_options_or_commands_and_its_refusal_shows_no_password() {
     let client = Client::new();
     let credentials = Credentials { ssh_private_key: Some("unused".into()), ..Credentials::default() };
-    let get = |url: &str| client.repositories.get(&Remote { url: url.into(), credentials: credentials.clone() });
+    let get =
+        |url: &str| client.sources.repositories().get(&Remote { url: url.into(), credentials: credentials.clone() });
     for url in [
         "",
         "-oProxyCommand=true:repo",
@@ -47,5 +48,5 @@ fn an_address_cannot_carry_options_or_commands_and_its_refusal_shows_no_password
         assert!(get(url).is_ok(), "{url}");
     }
     let keyless = Remote { url: "git@git.test:repo".into(), credentials: Credentials::default() };
-    assert_fails(client.repositories.get(&keyless), "ssh needs a private key");
+    assert_fails(client.sources.repositories().get(&keyless), "ssh needs a private key");
 }

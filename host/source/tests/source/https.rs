@@ -3,8 +3,9 @@ use std::time::{Duration, Instant};
 
 use holdfast_source::{Credentials, Remote, Timeouts};
 
+use crate::support::http::{PASSWORD, login, trusting};
 use crate::support::origin::Origin;
-use crate::support::web::{Behaviour, PASSWORD, Web, login, trusting};
+use crate::support::web::{Behaviour, Web};
 use crate::support::{Client, assert_fails, listen, silent_port, text};
 
 fn private(origin: &Origin) -> Web {
@@ -66,6 +67,7 @@ fn credentials_follow_a_redirect_only_within_their_own_host() {
     assert_eq!(text(&client.head(&moved(&home), &login(PASSWORD)).unwrap(), "app.yaml"), "one");
 
     let elsewhere = Web::serve(&origin, Behaviour::default());
+    let client = client.restart(&[&elsewhere.url]);
     redirect(&home, moved(&elsewhere));
     redirect(&elsewhere, elsewhere.url.clone());
     origin.change("two");
@@ -79,11 +81,13 @@ fn credentials_follow_a_redirect_only_within_their_own_host() {
 }
 
 #[test]
-fn plain_http_works_but_never_with_credentials() {
+fn plain_http_takes_credentials_only_to_loopback() {
     let origin = Origin::new();
     let (client, web) = (Client::new(), Web::serve_in_the_clear(&origin));
     assert_eq!(text(&client.head(&web.url, &Credentials::default()).unwrap(), "app.yaml"), "one");
-    assert_fails(client.repositories.get(&Remote { url: web.url, credentials: login(PASSWORD) }), "plain http");
+    assert_eq!(text(&client.head(&web.url, &login(PASSWORD)).unwrap(), "app.yaml"), "one");
+    let remote = Remote { url: "http://git.test/repo".into(), credentials: login(PASSWORD) };
+    assert_fails(client.sources.repositories().get(&remote), "plain http");
 }
 
 /// Begins a list of refs, and leaves the rest to `then`.

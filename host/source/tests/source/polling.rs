@@ -3,8 +3,9 @@ use std::time::Instant;
 
 use holdfast_source::{Counts, Credentials};
 
+use crate::support::http::trusting;
 use crate::support::origin::Origin;
-use crate::support::web::{Behaviour, Web, trusting};
+use crate::support::web::{Behaviour, Web};
 use crate::support::{Client, assert_fails, text};
 
 #[test]
@@ -66,9 +67,9 @@ fn a_repository_is_forgotten_once_it_is_neither_held_nor_asked_for() {
     let (client, origin) = (Client::new(), Origin::new());
     let held = client.get(origin.url(), &Credentials::default());
     let rotated = Arc::downgrade(&client.get(origin.url(), &trusting()));
-    client.repositories.forget_unused();
+    client.sources.repositories().forget_unused();
     assert!(rotated.upgrade().is_some());
-    client.repositories.forget_unused();
+    client.sources.repositories().forget_unused();
     assert!(rotated.upgrade().is_none());
     assert!(Arc::ptr_eq(&held, &client.get(origin.url(), &Credentials::default())));
 }

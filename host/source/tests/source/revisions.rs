@@ -4,9 +4,10 @@ use std::time::Instant;
 
 use holdfast_source::{Credentials, Repository};
 
+use crate::support::http::trusting;
 use crate::support::origin::Origin;
 use crate::support::sshd::Sshd;
-use crate::support::web::{Behaviour, Web, trusting};
+use crate::support::web::{Behaviour, Web};
 use crate::support::{Client, assert_fails, latest, text};
 
 /// Runs a scenario locally, and over https and ssh in both protocols.

@@ -1,8 +1,9 @@
 use std::fs;
 use std::sync::Arc;
 
+use crate::support::http::trusting;
 use crate::support::origin::Origin;
-use crate::support::web::{Behaviour, Web, trusting};
+use crate::support::web::{Behaviour, Web};
 use crate::support::{Client, assert_fails, latest, text};
 
 fn noise(seed: u64) -> String {

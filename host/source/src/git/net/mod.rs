@@ -1,58 +1,35 @@
 //! Repositories on other machines.
 
 mod http;
-mod limits;
 mod protocol;
 mod scratch;
 mod ssh;
 mod store;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use gix::protocol::transport::client::blocking_io::Transport;
 use parking_lot::Mutex;
+use reqwest::Url;
 
-use self::limits::Budget;
-pub use self::limits::Timeouts;
 use self::scratch::Scratch;
 use self::store::Store;
-use super::Credentials;
-use super::error::Cause;
 use super::objects::{self, Commit, Objects};
 use super::origin::Origin;
 use super::refs::{Refs, Target};
+use crate::Credentials;
+use crate::error::Cause;
+use crate::net::{Network, Site};
 
 /// Past this, a fetch starts a new store, so that lookups stay fast and old objects can go.
 const MAX_PACKS: usize = 32;
 
-/// What all remote repositories share.
-pub(super) struct Network {
-    dir: PathBuf,
-    timeouts: Timeouts,
-    clients: http::Clients,
-}
-
-impl Network {
-    pub fn new(dir: PathBuf, timeouts: Timeouts) -> Self {
-        Self { dir, timeouts, clients: http::Clients::new(timeouts.silence) }
-    }
-
-    pub fn http(self: &Arc<Self>, url: gix::Url, credentials: &Credentials) -> Result<Server, &'static str> {
-        Ok(self.server(Endpoint::Http(http::Endpoint::new(url, credentials)?)))
-    }
-
-    pub fn ssh(self: &Arc<Self>, url: &gix::Url, credentials: &Credentials) -> Result<Server, &'static str> {
-        Ok(self.server(Endpoint::Ssh(ssh::Endpoint::new(url, credentials)?)))
-    }
-
-    fn server(self: &Arc<Self>, endpoint: Endpoint) -> Server {
-        Server { network: self.clone(), endpoint, store: Mutex::default() }
-    }
-}
+/// Refs are held in memory. This is about a million of them.
+const MAX_POLL_BYTES: u64 = 128 << 20;
+const MAX_FETCH_BYTES: u64 = 2 << 30;
 
 enum Endpoint {
-    Http(http::Endpoint),
+    Http(Arc<Site>),
     Ssh(ssh::Endpoint),
 }
 
@@ -65,24 +42,42 @@ pub(super) struct Server {
 type Connection = Box<dyn Transport>;
 
 impl Server {
-    fn talk<T>(&self, budget: Budget, talk: impl FnOnce(Connection) -> Result<T, Cause>) -> Result<T, Cause> {
+    pub fn http(network: &Arc<Network>, url: Url, credentials: &Credentials, is_trusted: bool) -> Result<Self, Cause> {
+        Ok(Self::new(network, Endpoint::Http(Arc::new(Site::new(network, url, credentials, is_trusted)?))))
+    }
+
+    pub fn ssh(
+        network: &Arc<Network>,
+        url: &gix::Url,
+        credentials: &Credentials,
+        is_trusted: bool,
+    ) -> Result<Self, Cause> {
+        Ok(Self::new(network, Endpoint::Ssh(ssh::Endpoint::new(url, credentials, is_trusted)?)))
+    }
+
+    fn new(network: &Arc<Network>, endpoint: Endpoint) -> Self {
+        Self { network: network.clone(), endpoint, store: Mutex::default() }
+    }
+
+    fn talk<T>(&self, max_bytes: u64, talk: impl FnOnce(Connection) -> Result<T, Cause>) -> Result<T, Cause> {
+        let budget = self.network.budget(max_bytes);
         match &self.endpoint {
-            Endpoint::Http(endpoint) => talk(endpoint.connect(&self.network.clients, budget)?),
-            Endpoint::Ssh(endpoint) => endpoint.talk(&Scratch::new(&self.network.dir)?, budget, talk),
+            Endpoint::Http(site) => talk(http::connect(site, budget)?),
+            Endpoint::Ssh(endpoint) => endpoint.talk(&self.network, budget, talk),
         }
     }
 }
 
 impl Origin for Server {
     fn poll(&self, prefixes: &[String]) -> Result<Refs, Cause> {
-        self.talk(Budget::for_poll(self.network.timeouts), |connection| protocol::list_refs(connection, prefixes))
+        self.talk(MAX_POLL_BYTES, |connection| protocol::list_refs(connection, prefixes))
     }
 
     fn fetch(&self, target: Target) -> Result<(Commit, Arc<dyn Objects>), Cause> {
         let base = self.store.lock().clone();
         let base = if base.commits.len() < MAX_PACKS { base } else { Arc::default() };
         let scratch = Scratch::new(&self.network.dir)?;
-        let mut store = self.talk(Budget::for_fetch(self.network.timeouts), |connection| {
+        let mut store = self.talk(MAX_FETCH_BYTES, |connection| {
             protocol::fetch(connection, target.advertised, &base.commits, |pack| base.with_pack(pack, &scratch))
         })?;
         let commit = objects::peel(&store, target.peeled)?;

@@ -13,7 +13,7 @@ use gix::protocol::transport::Service;
 use gix::protocol::{Command, Handshake, LsRefsCommand};
 
 use super::Connection;
-use crate::git::error::Cause;
+use crate::error::Cause;
 use crate::git::refs::{Refs, Target};
 
 /// Some hosts speak the smart protocol only to an agent that starts with `git/`.

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use tempfile::TempDir;
 
-use crate::git::error::Cause;
+use crate::error::Cause;
 
 const PREFIX: &str = "holdfast-scratch-";
 

@@ -1,6 +1,7 @@
 //! Git over the system's `ssh`, with none of the user's configuration, keys or agent.
 
 use std::io::{BufReader, Read};
+use std::net::{IpAddr, TcpStream};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::process::{Child, Command};
@@ -11,10 +12,11 @@ use gix::protocol::transport::client::git::{self, ConnectMode};
 use secrecy::{ExposeSecret, SecretString};
 
 use super::Connection;
-use super::limits::Budget;
 use super::scratch::Scratch;
 use crate::Credentials;
-use crate::git::error::{Cause, root_cause};
+use crate::error::{Cause, root_cause};
+use crate::git::address::SSH_PORT;
+use crate::net::{Budget, Network};
 
 const OPTIONS: [&str; 9] = [
     "BatchMode=yes",
@@ -39,10 +41,11 @@ pub(super) struct Endpoint {
     path: String,
     private_key: SecretString,
     known_hosts: Option<String>,
+    is_trusted: bool,
 }
 
 impl Endpoint {
-    pub fn new(url: &gix::Url, credentials: &Credentials) -> Result<Self, &'static str> {
+    pub fn new(url: &gix::Url, credentials: &Credentials, is_trusted: bool) -> Result<Self, &'static str> {
         let user = url.user().or(credentials.username.as_deref()).unwrap_or("git");
         let host = url.host_unbracketed().unwrap_or_default();
         let path = url.path.to_string();
@@ -56,19 +59,22 @@ impl Endpoint {
         Ok(Self {
             user: user.to_owned(),
             host: host.to_owned(),
-            port: url.port.unwrap_or(22),
+            port: url.port.unwrap_or(SSH_PORT),
             path,
             private_key: credentials.ssh_private_key.clone().ok_or("ssh needs a private key, and none is given")?,
             known_hosts: credentials.ssh_known_hosts.clone(),
+            is_trusted,
         })
     }
 
     pub fn talk<T>(
         &self,
-        scratch: &Scratch,
+        network: &Network,
         budget: Budget,
         talk: impl FnOnce(Connection) -> Result<T, Cause>,
     ) -> Result<T, Cause> {
+        let address = if self.is_trusted { None } else { Some(self.permitted_address(network)?) };
+        let scratch = Scratch::new(&network.dir)?;
         // Sockets, because pipes have no time-outs.
         let (stream, its_stream) = UnixStream::pair()?;
         let (errors, its_errors) = UnixStream::pair()?;
@@ -76,7 +82,7 @@ impl Endpoint {
         stream.set_write_timeout(Some(budget.timeouts.silence))?;
         errors.set_read_timeout(Some(LAST_WORDS))?;
         let spawned = self
-            .command(scratch)?
+            .command(&scratch, address)?
             .stdin(OwnedFd::from(its_stream.try_clone()?))
             .stdout(OwnedFd::from(its_stream))
             .stderr(OwnedFd::from(its_errors))
@@ -90,7 +96,15 @@ impl Endpoint {
         talk(Box::new(connection)).map_err(|cause| explain(cause, errors))
     }
 
-    fn command(&self, scratch: &Scratch) -> Result<Command, Cause> {
+    /// `ssh` takes one address, so where a name has several, this is the first that answers.
+    fn permitted_address(&self, network: &Network) -> Result<IpAddr, Cause> {
+        let addresses = network.policy.resolve(&self.host, self.port)?;
+        let (last, others) = addresses.split_last().ok_or("the host has no address")?;
+        let answers = |address: &&_| TcpStream::connect_timeout(address, network.timeouts.silence).is_ok();
+        Ok(others.iter().find(answers).unwrap_or(last).ip())
+    }
+
+    fn command(&self, scratch: &Scratch, address: Option<IpAddr>) -> Result<Command, Cause> {
         let mut command = Command::new("ssh");
         command.current_dir(scratch.path()).env("GIT_PROTOCOL", "version=2").args(["-F", "/dev/null", "-T"]);
         command.args(OPTIONS.iter().flat_map(|option| ["-o", option]));
@@ -98,6 +112,12 @@ impl Endpoint {
         if let Some(known_hosts) = &self.known_hosts {
             scratch.write_private("known_hosts", &unix_lines(known_hosts))?;
             command.args(["-o", "UserKnownHostsFile=known_hosts", "-o", "GlobalKnownHostsFile=/dev/null"]);
+        }
+        // Left to look the name up itself, `ssh` might get an answer that the policy has not seen.
+        if let Some(address) = address {
+            let (host, port) = (self.host.to_lowercase(), self.port);
+            let known_as = if port == SSH_PORT { host } else { format!("[{host}]:{port}") };
+            command.args(["-o", &format!("HostName={address}"), "-o", &format!("HostKeyAlias={known_as}")]);
         }
         command.args(["-l", &self.user, "-p", &self.port.to_string(), "--", &self.host]);
         command.arg(format!("git-upload-pack {}", gix::quote::single(self.path.as_str().into())));

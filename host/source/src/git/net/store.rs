@@ -14,7 +14,7 @@ use gix::odb::pack::data::decode::header::ResolvedBase;
 use gix::odb::pack::{Bundle, bundle, cache};
 
 use super::scratch::Scratch;
-use crate::git::error::Cause;
+use crate::error::Cause;
 use crate::git::objects::{HASH, MAX_OBJECT_BYTES, Objects};
 
 #[derive(Clone, Default)]

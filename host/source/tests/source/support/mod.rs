@@ -1,4 +1,7 @@
+pub mod charts;
+pub mod http;
 pub mod origin;
+pub mod registry;
 pub mod sshd;
 pub mod web;
 
@@ -10,12 +13,12 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use holdfast_source::{Credentials, GitError, Remote, Repositories, Repository, Snapshot, Timeouts};
+use holdfast_source::{Credentials, Fetcher, GitError, Policy, Remote, Repository, Snapshot, Sources, Timeouts};
 use tempfile::TempDir;
 
 /// The product, with a folder of its own.
 pub struct Client {
-    pub repositories: Repositories,
+    pub sources: Arc<Sources>,
     pub dir: TempDir,
 }
 
@@ -30,11 +33,22 @@ impl Client {
 
     pub fn with_timeouts(timeouts: Timeouts) -> Self {
         let dir = tempfile::Builder::new().prefix("100% odd ").tempdir().unwrap();
-        Self { repositories: Repositories::with_timeouts(dir.path().to_owned(), timeouts), dir }
+        Self { sources: Sources::with_timeouts(dir.path().to_owned(), Policy::default(), timeouts), dir }
+    }
+
+    /// A new process with the same folder, which allows these addresses. Of a URL, its host and port count.
+    pub fn restart(self, allowed: &[&str]) -> Self {
+        let policy = Policy::new(allowed.iter().map(|url| authority(url).parse().unwrap()));
+        Self { sources: Sources::new(self.dir.path().to_owned(), policy), ..self }
+    }
+
+    /// With the same credentials for every URL.
+    pub fn holding(&self, credentials: Credentials) -> Fetcher {
+        self.sources.fetcher(move |_| credentials.clone())
     }
 
     pub fn get(&self, url: &str, credentials: &Credentials) -> Arc<Repository> {
-        self.repositories.get(&Remote { url: url.to_owned(), credentials: credentials.clone() }).unwrap()
+        self.sources.repositories().get(&Remote { url: url.to_owned(), credentials: credentials.clone() }).unwrap()
     }
 
     pub fn head(&self, url: &str, credentials: &Credentials) -> Result<Snapshot, GitError> {
@@ -44,6 +58,10 @@ impl Client {
     pub fn left_on_disk(&self) -> Vec<PathBuf> {
         std::fs::read_dir(self.dir.path()).unwrap().map(|entry| entry.unwrap().path()).collect()
     }
+}
+
+pub fn authority(url: &str) -> &str {
+    url.split_once("://").map_or(url, |(_, rest)| rest.split('/').next().unwrap())
 }
 
 pub fn latest(repository: &Repository, revision: &str) -> Snapshot {

@@ -3,10 +3,6 @@
 use std::io::{self, Read};
 use std::time::{Duration, Instant};
 
-/// Refs are held in memory. This is about a million of them.
-const MAX_POLL_BYTES: u64 = 128 << 20;
-const MAX_FETCH_BYTES: u64 = 2 << 30;
-
 #[derive(Clone, Copy, Debug)]
 pub struct Timeouts {
     /// The longest wait for a connection or for the next byte.
@@ -23,19 +19,15 @@ impl Default for Timeouts {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Budget {
+pub(crate) struct Budget {
     pub timeouts: Timeouts,
     began: Instant,
     max_bytes: u64,
 }
 
 impl Budget {
-    pub fn for_poll(timeouts: Timeouts) -> Self {
-        Self { timeouts, began: Instant::now(), max_bytes: MAX_POLL_BYTES }
-    }
-
-    pub fn for_fetch(timeouts: Timeouts) -> Self {
-        Self { timeouts, began: Instant::now(), max_bytes: MAX_FETCH_BYTES }
+    pub fn new(timeouts: Timeouts, max_bytes: u64) -> Self {
+        Self { timeouts, began: Instant::now(), max_bytes }
     }
 
     /// `reader` must itself give up after `timeouts.silence`.
@@ -48,7 +40,7 @@ impl Budget {
     }
 }
 
-pub(super) struct Limited<R> {
+pub(crate) struct Limited<R> {
     reader: R,
     budget: Budget,
     bytes: u64,
@@ -60,14 +52,23 @@ impl<R: Read> Read for Limited<R> {
         if began.elapsed() > timeouts.total {
             return Err(io::Error::other(format!("timed out: not done after {:?}", timeouts.total)));
         }
-        if self.bytes > max_bytes {
-            return Err(io::Error::other(format!("the server sent over {} MiB", max_bytes >> 20)));
-        }
         let count = self.reader.read(buffer).map_err(|error| match error.kind() {
             io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut => self.budget.silence_error(),
+            _ if is_http_timeout(&error) => self.budget.silence_error(),
             _ => error,
         })?;
         self.bytes += count as u64;
+        if self.bytes > max_bytes {
+            return Err(io::Error::other(format!("the server sent over {}", size(max_bytes))));
+        }
         Ok(count)
     }
+}
+
+fn is_http_timeout(error: &io::Error) -> bool {
+    error.get_ref().and_then(|inner| inner.downcast_ref()).is_some_and(reqwest::Error::is_timeout)
+}
+
+fn size(bytes: u64) -> String {
+    if bytes >= 1 << 20 { format!("{} MiB", bytes >> 20) } else { format!("{bytes} bytes") }
 }

@@ -1,9 +1,7 @@
-//! A repository's address and the credentials for it.
+//! A remote's address and the credentials for it.
 
 use std::fmt;
-use std::path::PathBuf;
 
-use gix::url::Scheme;
 use secrecy::{ExposeSecret, SecretString};
 
 #[derive(Clone, Default)]
@@ -23,46 +21,24 @@ pub struct Credentials {
     pub ca_pem: Option<String>,
 }
 
-pub(super) enum Address {
-    Local(PathBuf),
-    Http(gix::Url),
-    Ssh(gix::Url),
-}
-
 impl Remote {
-    /// Equal for remotes that may share what they fetch. It stays in memory.
-    pub(super) fn identity(&self) -> blake3::Hash {
+    /// Equal for remotes that may share what they fetch. A trusted URL reaches what another may not, so it counts.
+    pub(crate) fn identity(&self, is_trusted: bool) -> blake3::Hash {
+        let address = [Some(self.url.trim_end_matches('/')), is_trusted.then_some("trusted")];
         let mut hasher = blake3::Hasher::new();
-        let parts = self.credentials.parts().map(|(_, part)| part);
-        for part in [Some(self.url.trim_end_matches('/'))].into_iter().chain(parts) {
+        for part in address.into_iter().chain(self.credentials.parts().map(|(_, part)| part)) {
             hasher.update(&part.map_or(usize::MAX, str::len).to_le_bytes());
             hasher.update(part.unwrap_or_default().as_bytes());
         }
         hasher.finalize()
     }
-
-    pub(super) fn address(&self) -> Result<Address, &'static str> {
-        if self.url.is_empty() || self.url.starts_with('-') || self.url.contains(char::is_control) {
-            return Err("the URL is empty, starts with a dash or has a control character");
-        }
-        // The parser's own message would quote the URL, password included.
-        let url = gix::url::parse(self.url.as_str()).map_err(|_| "the URL is malformed")?;
-        let has_stray_password = secret_userinfo(&self.url).is_some() && url.path.contains(&b'@');
-        match url.scheme {
-            Scheme::File if url.host().is_none_or(|host| host == "localhost") => {
-                Ok(Address::Local(url.path.to_string().into()))
-            }
-            _ if has_stray_password || self.url.contains(['?', '#']) => {
-                Err("the URL is ambiguous; percent-encode any / ? # or @ in its password and path")
-            }
-            Scheme::Https | Scheme::Http => Ok(Address::Http(url)),
-            Scheme::Ssh => Ok(Address::Ssh(url)),
-            _ => Err("the URL must be https://, http://, ssh://, user@host:path, file:/// or a path"),
-        }
-    }
 }
 
 impl Credentials {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.parts().iter().all(|(_, part)| part.is_none())
+    }
+
     fn parts(&self) -> [(&'static str, Option<&str>); 5] {
         let Self { username, password, ssh_private_key, ssh_known_hosts, ca_pem } = self;
         [
@@ -101,11 +77,11 @@ pub fn redact_url(url: &str) -> String {
 }
 
 /// Runs to the last `@`, because an unescaped password may hold a `/` or another `@`.
-fn secret_userinfo(url: &str) -> Option<std::ops::Range<usize>> {
+pub(crate) fn secret_userinfo(url: &str) -> Option<std::ops::Range<usize>> {
     if url.starts_with(['/', '.']) || url.starts_with("file:///") {
         return None;
     }
-    let end = url.rfind('@')?;
+    let end = url.split("@sha256:").next()?.rfind('@')?;
     let start = url[..end].find("://").map_or(0, |scheme| scheme + 3);
     let userinfo = &url[start..end];
     let name_may_be_token = start > 0 && !url[..start].contains("ssh") && !userinfo.contains('/');
