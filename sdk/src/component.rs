@@ -109,6 +109,7 @@ impl Host for Imports {
         source::fetch(&match remote {
             Remote::Git { url, revision } => source::Remote::Git(source::GitRemote { url: url.into(), revision: revision.into() }),
             Remote::Chart { repository, name, version } => source::Remote::Chart(source::ChartRemote { repository: repository.into(), name: name.into(), version: version.into() }),
+            Remote::File { url } => source::Remote::File(url.into()),
         })
     }
 

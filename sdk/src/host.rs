@@ -73,6 +73,8 @@ pub enum Remote<'a> {
     Git { url: &'a str, revision: &'a str },
     /// `repository` is `https://` or `oci://`, and `version` may be a range. The folder holds `Chart.yaml`.
     Chart { repository: &'a str, name: &'a str, version: &'a str },
+    /// One file on the web. For this, [`Host::fetch`] gives the path of the file itself.
+    File { url: &'a str },
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -7,7 +7,7 @@ use crate::{
     fields::{Fields, Located, Pairs, Rules},
     finish::Order,
     folder::Folder,
-    generate::{self, Generator},
+    generate::{self, Generator, helm::Chart},
     patch::Patch,
     replace,
     transform::{Image, Labels, Replicas},
@@ -17,8 +17,6 @@ use crate::{
 
 const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 const BUILD_METADATA: [&str; 3] = ["originAnnotations", "transformerAnnotations", "managedByLabel"];
-
-pub const NO_HELM: &str = "Helm charts in a kustomization are not supported";
 
 pub struct Kustomization {
     pub file_name: &'static str,
@@ -36,6 +34,7 @@ pub struct Kustomization {
     /// Those of `configMapGenerator`, then those of `secretGenerator`.
     pub own_generators: Vec<Generator>,
     pub generator_options: generate::Options,
+    pub charts: Vec<Chart>,
     pub generators: Vec<Located>,
 
     pub patches_strategic_merge: Vec<Located>,
@@ -87,12 +86,6 @@ impl Kustomization {
             metadata.text("name").and(metadata.text("namespace"))?;
             metadata.pairs("labels").and(metadata.pairs("annotations"))
         })?;
-        fields.get("helmGlobals");
-        for name in ["helmCharts", "helmChartInflationGenerator"] {
-            if let Some(charts) = fields.get(name).filter(|charts| !crate::scalars::is_empty(charts)) {
-                return Err(charts.error(format!("`{name}`: {NO_HELM}")));
-            }
-        }
         Ok(Self {
             file_name,
             origin: fields.origin.at_line(0),
@@ -108,6 +101,7 @@ impl Kustomization {
                 fields.records("secretGenerator", Generator::read_secret)?,
             ),
             generator_options: fields.record("generatorOptions", generate::Options::read)?.unwrap_or_default(),
+            charts: Chart::read_all(fields)?,
             generators: fields.texts("generators")?,
             patches_strategic_merge: fields.texts("patchesStrategicMerge")?,
             patches: fields.records("patches", Patch::read)?,
@@ -147,7 +141,7 @@ fn read_type(fields: &mut Fields) -> Result<bool> {
 fn is_blank(kustomization: &Node) -> bool {
     let says_nothing = |Entry { key, value, .. }: &Entry| match key.as_str() {
         "kind" | "apiVersion" => true,
-        "bases" | "imageTags" => crate::scalars::is_empty(value),
+        "bases" | "imageTags" | "helmChartInflationGenerator" => crate::scalars::is_empty(value),
         _ => value.is_null() || value.as_str() == Some(""),
     };
     kustomization.as_map().is_none_or(|map| map.entries.iter().all(says_nothing))

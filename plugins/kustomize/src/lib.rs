@@ -19,6 +19,7 @@ mod patch;
 mod provenance;
 mod read;
 mod references;
+mod remote;
 mod replace;
 mod resource;
 mod resources;

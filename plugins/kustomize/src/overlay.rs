@@ -10,6 +10,7 @@ use crate::{
     fields::Located,
     folder::{Folder, Found},
     generate,
+    id::or,
     kustomization::Kustomization,
     led_from,
     provenance::Provenance,
@@ -45,6 +46,8 @@ pub struct Site<'a> {
     pub folder: &'a Folder<'a>,
     pub kustomization: &'a Kustomization,
     pub provenance: &'a Provenance,
+    /// Its own, or else that of the nearest kustomization that includes it and has one.
+    pub namespace: &'a str,
 }
 
 impl<'a> Build<'a> {
@@ -63,7 +66,10 @@ impl<'a> Build<'a> {
             }
             None => check_not_blank(top)?,
         }
-        self.apply(Site { folder, kustomization: top, provenance: &self.provenance }, &mut layer)?;
+        self.apply(
+            Site { folder, kustomization: top, provenance: &self.provenance, namespace: &top.namespace },
+            &mut layer,
+        )?;
         Ok(layer)
     }
 
@@ -132,7 +138,11 @@ impl<'a> Build<'a> {
         match (kustomization.is_component, component) {
             (true, false) => refuse(format!("{} is a Component; list it under `components`", folder.name())),
             (false, true) => refuse(format!("{} is not a Component; list it under `resources`", folder.name())),
-            _ => self.apply(Site { folder, kustomization, provenance: &from.provenance.below(entry) }, layer),
+            _ => {
+                let (provenance, namespace) =
+                    (&from.provenance.below(entry), or(&kustomization.namespace, from.namespace));
+                self.apply(Site { folder, kustomization, provenance, namespace }, layer)
+            }
         }
     }
 

@@ -12,6 +12,7 @@ use crate::{
     folder::Folder,
     kustomization::Kustomization,
     patch::Patch,
+    remote::RemoteFolder,
     transform::{Image, Labels, Replicas},
     warn,
 };
@@ -126,7 +127,7 @@ impl Params {
             top.patches.push(Rules::Strict.record(&Node::from(patch), Patch::read)?);
         }
         for component in &self.components {
-            if self.ignore_missing_components && !folder.has(component) {
+            if self.ignore_missing_components && RemoteFolder::parse(component).is_none() && !folder.has(component) {
                 warn(folder.host, &Origin::default(), format!("the component {component} is missing, and left out"));
             } else if !top.components.iter().any(|old| old.text == component) {
                 top.components.push(unplaced(component));

@@ -5,6 +5,7 @@ use holdfast_sdk::{Node, Origin};
 use crate::{
     Result,
     overlay::Site,
+    remote::RemoteFolder,
     resource::Resource,
     resources::Resources,
     scalars::{self, text_at},
@@ -14,37 +15,67 @@ pub const ORIGIN: &str = "config.kubernetes.io/origin";
 pub const TRANSFORMATIONS: &str = "alpha.config.kubernetes.io/transformations";
 
 /// The way from the top kustomization to the current one, if the build keeps track.
-pub struct Provenance(Option<String>);
+pub struct Provenance(Option<Way>);
+
+#[derive(Default)]
+struct Way {
+    path: String,
+    /// The lines that name the last remote on the way, from whose root `path` then starts.
+    repository: String,
+}
 
 /// A generator or transformer, described in YAML, if the build keeps track.
 pub struct Author(Option<String>);
 
 impl Provenance {
     pub fn new(wanted: bool) -> Self {
-        Self(wanted.then(String::new))
+        Self(wanted.then(Way::default))
     }
 
     pub fn below(&self, entry: &str) -> Self {
-        Self(self.0.as_ref().map(|path| join(path, entry)))
+        Self(self.0.as_ref().map(|way| match RemoteFolder::parse(entry) {
+            Some(remote) => Way::to(&remote),
+            None => Way { path: join(&way.path, entry), repository: way.repository.clone() },
+        }))
     }
 
     pub fn note_file(&self, name: &str, objects: &mut [Node]) -> Result<()> {
-        let Some(path) = self.below(name).0 else { return Ok(()) };
-        objects.iter_mut().try_for_each(|object| annotate(object, ORIGIN, format!("path: {path}\n")))
+        let Some(Way { path, repository }) = self.below(name).0 else { return Ok(()) };
+        objects.iter_mut().try_for_each(|object| annotate(object, ORIGIN, format!("path: {path}\n{repository}")))
+    }
+}
+
+impl Way {
+    fn to(remote: &RemoteFolder) -> Self {
+        // For a repository's root, kustomize's placeholder for the clone's folder shows.
+        let path = join("", remote.path);
+        let path = if path.is_empty() { "notCloned".to_owned() } else { path };
+        let revision = match remote.revision.as_str() {
+            "" => String::new(),
+            revision if scalars::needs_quotes(revision) => format!("ref: \"{revision}\"\n"),
+            revision => format!("ref: {revision}\n"),
+        };
+        Self { path, repository: format!("repo: {}\n{revision}", remote.url) }
     }
 }
 
 impl Author {
     /// What a field of the kustomization stands for.
     pub fn field(site: Site, kind: &str) -> Self {
-        Self(site.provenance.0.as_ref().map(|path| describe(&join(path, site.kustomization.file_name), kind)))
+        Self(
+            site.provenance
+                .0
+                .as_ref()
+                .map(|way| describe(&way.repository, &join(&way.path, site.kustomization.file_name), kind)),
+        )
     }
 
     pub fn config(site: Site, config: &Resource) -> Self {
         let origin = text_at(&config.node, &["metadata", "annotations", ORIGIN]);
         Self(site.provenance.0.as_ref().map(|_| {
-            let file = origin.strip_prefix("path: ").unwrap_or_default().trim_end();
-            let mut text = describe(file, &config.id.gvk.kind) + &format!("  name: {}\n", config.id.name);
+            let (file, repository) =
+                origin.strip_prefix("path: ").and_then(|rest| rest.split_once('\n')).unwrap_or_default();
+            let mut text = describe(repository, file, &config.id.gvk.kind) + &format!("  name: {}\n", config.id.name);
             if !config.id.namespace.is_empty() {
                 text += &format!("  namespace: {}\n", config.id.namespace);
             }
@@ -73,8 +104,8 @@ impl Author {
     }
 }
 
-fn describe(file: &str, kind: &str) -> String {
-    format!("configuredIn: {file}\nconfiguredBy:\n  apiVersion: builtin\n  kind: {kind}\n")
+fn describe(repository: &str, file: &str, kind: &str) -> String {
+    format!("{repository}configuredIn: {file}\nconfiguredBy:\n  apiVersion: builtin\n  kind: {kind}\n")
 }
 
 fn annotate(object: &mut Node, key: &str, text: String) -> Result<()> {

@@ -41,6 +41,10 @@ pub struct Source {
 }
 
 impl Source {
+    pub fn file(path: &str, bytes: Vec<u8>) -> Result<Self> {
+        Ok(Self { text: yaml::into_text(path, bytes)?, start: Origin::file(path) })
+    }
+
     /// YAML that is written as a string in a kustomization.
     pub fn inline(text: &Located) -> Self {
         Self { text: text.text.to_string(), start: text.origin.clone() }

@@ -1,6 +1,7 @@
 //! ConfigMaps and Secrets from literals and files.
 
 mod hash;
+pub mod helm;
 mod sources;
 
 use std::collections::BTreeMap;
@@ -58,6 +59,9 @@ pub fn run_own(site: Site, resources: &mut Resources) -> Result<()> {
     for generator in &site.kustomization.own_generators {
         let author = Author::field(site, &format!("{}Generator", generator.kind()));
         generator.run(site.folder, &site.kustomization.generator_options, &author, resources)?;
+    }
+    for chart in &site.kustomization.charts {
+        chart.run(site.folder, site.namespace, &Author::field(site, "HelmChartInflationGenerator"), resources)?;
     }
     Ok(())
 }

@@ -17,6 +17,7 @@ use crate::{
     resource::{History, Resource},
     resources::{Resources, Slot},
     scalars,
+    schema::Schema,
     select::Selector,
     warn,
 };
@@ -226,4 +227,10 @@ fn restore(map: &mut Map, key: &str, value: Option<Node>) {
 fn in_object(mut fault: Diagnostic, id: &Id) -> Diagnostic {
     fault.message = format!("cannot patch {id}: {}", fault.message);
     fault
+}
+
+/// Kustomize merges a chart's values by the rules for objects, so a null removes a key and does not reach Helm.
+pub fn merge_values(mut values: Node, mut over: Node, schema: &Schema, host: &dyn Host) -> Result<Node> {
+    Merger { schema, host }.object(&mut values, &mut over)?;
+    Ok(values)
 }

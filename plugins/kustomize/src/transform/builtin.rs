@@ -8,9 +8,8 @@ use crate::{
     field_spec::FieldSpec,
     fields::{Fields, Rules},
     folder::Folder,
-    generate::{self, Generator},
+    generate::{self, Generator, helm::Chart},
     id::or,
-    kustomization::NO_HELM,
     led_from,
     overlay::Site,
     patch::{self, Patch},
@@ -32,7 +31,9 @@ pub fn generate(config: Resource, site: Site, resources: &mut Resources) -> Resu
                 author.generated(&mut account)?;
                 return resources.add_objects(vec![account]);
             }
-            "HelmChartInflationGenerator" => return Err(Diagnostic::new(NO_HELM)),
+            "HelmChartInflationGenerator" => {
+                return Chart::read_builtin(fields)?.run(site.folder, "", &author, resources);
+            }
             other => return Err(Diagnostic::new(format!("there is no builtin generator {other}"))),
         };
         generator.name = or(&generator.name, &config.id.name).into();

@@ -6,6 +6,7 @@ use crate::{
     Result,
     field_spec::{self, Create, FieldSpec},
     fields::{Fields, wrong_type},
+    generate::helm::HELM_GENERATED,
     resource::Resource,
     resources::Resources,
     scalars::{self, text_at},
@@ -42,6 +43,9 @@ impl Namespace {
             return Ok(());
         }
         for slot in resources.all() {
+            if text_at(&resources[slot].node, &["metadata", "annotations", HELM_GENERATED]) == "true" {
+                continue;
+            }
             resources.edit(slot, |resource| resource.remember_id().and_then(|()| self.move_one(resource)))?;
             resources.check_unique(slot)?;
         }

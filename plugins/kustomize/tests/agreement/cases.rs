@@ -8,13 +8,16 @@
 //! ! params: JSON          our parameters
 //! ! edit: ARGUMENTS       what `kustomize edit` does to match them
 //! ! flag: FLAG            a flag for `kustomize build`
+//! ! first: COMMANDS       for the shell to run in the case's folder
 //! resources: [a.yaml]     kustomization.yaml
 //! -- a.yaml               more files; `\xNN` is a byte, and `-- NAME -> TARGET` a link
 //! ```
+//!
+//! In a case, `@ROOT@` is its folder, and `@WEB@` a URL on loopback that serves it.
 
 use std::{fs, os::unix::fs::symlink, path::Path};
 
-use crate::compare;
+use crate::{compare, web};
 
 macro_rules! archives {
     ($($name:ident),*) => {$(
@@ -25,7 +28,7 @@ macro_rules! archives {
     )*};
 }
 
-archives!(builtins, fields, generators, loading, names, params, patches, replacements, schemas, yaml);
+archives!(builtins, fields, generators, helm, loading, names, params, patches, remotes, replacements, schemas, yaml);
 
 fn run(archive: &str) {
     let mut parts = archive.split("\n=== ");
@@ -36,13 +39,18 @@ fn run(archive: &str) {
 }
 
 fn check(shared: &str, case: &str) -> Result<(), String> {
+    let folder = tempfile::tempdir().unwrap();
+    let root = folder.path();
+    let mut case = case.replace("@ROOT@", root.to_str().unwrap());
+    if case.contains("@WEB@") {
+        case = case.replace("@WEB@", &web::serve(root));
+    }
     let directives: Vec<_> = case.lines().map_while(|line| line.strip_prefix("! ")?.split_once(": ")).collect();
     let given = |name| directives.iter().filter(move |(key, _)| *key == name).map(|(_, value)| *value);
     let body: String = case.split_inclusive('\n').skip(directives.len()).collect();
-    let folder = tempfile::tempdir().unwrap();
-    let root = folder.path();
     unpack(root, shared);
     unpack(root, &format!("\n-- kustomization.yaml\n{body}"));
+    given("first").try_for_each(|commands| compare::run("sh", root, &["-ec", commands]).map(drop))?;
 
     let (ours, log) = compare::ours(root, "", given("params").next().unwrap_or("{}"));
     let edited = given("edit").try_for_each(|edit| {

@@ -1,16 +1,12 @@
 //! The two builds, and the first difference between them.
 
-use std::{
-    cell::RefCell,
-    fs,
-    path::{Path, PathBuf},
-    process::Command,
-    thread,
-};
+use std::{fs, path::Path, process::Command, thread};
 
 use holdfast_plugin_kustomize::Kustomize;
-use holdfast_sdk::{DirEntry, EntryKind, Host, Level, Metadata, Node, Plugin, Request, yaml};
+use holdfast_sdk::{Node, Plugin, Request, yaml};
 use serde_json::Value as Json;
+
+use crate::disk::Disk;
 
 pub type Outcome = Result<Json, String>;
 
@@ -21,8 +17,15 @@ pub fn write(root: &Path, path: &str, content: impl AsRef<[u8]>) {
 }
 
 pub fn kustomize(folder: &Path, arguments: &[&str]) -> Result<String, String> {
-    let output = Command::new("kustomize").args(arguments).current_dir(folder).output();
-    let output = output.expect("kustomize is on the PATH; run the tests with ./dev test");
+    run("kustomize", folder, arguments)
+}
+
+/// Git may clone only from this machine, and takes its configuration from the folder's `gitconfig`.
+pub fn run(program: &str, folder: &Path, arguments: &[&str]) -> Result<String, String> {
+    let mut command = Command::new(program);
+    command.env("GIT_ALLOW_PROTOCOL", "file").env("GIT_CONFIG_GLOBAL", folder.join("gitconfig"));
+    let output = command.args(arguments).current_dir(folder).output();
+    let output = output.unwrap_or_else(|_| panic!("{program} is not on the PATH; run the tests with ./dev test"));
     let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
     let cause = || text(&output.stderr).split_inclusive('\n').filter(|line| !line.starts_with("# Warning")).collect();
     if output.status.success() { Ok(text(&output.stdout)) } else { Err(cause()) }
@@ -36,10 +39,11 @@ pub fn theirs(folder: &Path, flags: &[&str]) -> Outcome {
 
 /// The plugin's objects, and its log.
 pub fn ours(root: &Path, path: &str, params: &str) -> (Outcome, String) {
-    let host = Disk { root: fs::canonicalize(root).unwrap(), log: RefCell::default() };
+    let host = Disk::new(root);
     let request = Request { path: path.to_owned(), params: serde_json::from_str(params).unwrap(), input: None };
     let outcome = Kustomize::render(request, &host).map(|objects| json(&objects));
-    (outcome.map_err(|faults| faults[0].to_string()), host.log.into_inner())
+    let outcome = outcome.map_err(|faults| faults[0].to_string());
+    (host.failure.into_inner().map_or(outcome, Err), host.log.into_inner())
 }
 
 fn json(objects: &[Node]) -> Json {
@@ -84,75 +88,4 @@ pub fn all<T: Sync>(items: &[T], check: impl Fn(&T) -> Result<(), String> + Sync
         workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()
     });
     assert!(failures.is_empty(), "{} of {} differ:\n\n{}", failures.len(), items.len(), failures.join("\n\n"));
-}
-
-struct Disk {
-    root: PathBuf,
-    log: RefCell<String>,
-}
-
-impl Host for Disk {
-    fn read(&self, path: &str) -> Option<Vec<u8>> {
-        fs::read(self.root.join(path)).ok()
-    }
-
-    fn list(&self, path: &str) -> Option<Vec<DirEntry>> {
-        let entries = fs::read_dir(self.root.join(path)).ok()?.map(Result::unwrap);
-        Some(
-            entries
-                .map(|entry| DirEntry { name: entry.file_name().into_string().unwrap(), kind: kind(&entry.path()) })
-                .collect(),
-        )
-    }
-
-    fn stat(&self, path: &str) -> Option<Metadata> {
-        let real = fs::canonicalize(self.root.join(path)).ok()?;
-        Some(Metadata { kind: kind(&real), real_path: real.strip_prefix(&self.root).ok()?.to_str()?.to_owned() })
-    }
-
-    fn variable(&self, _: &str) -> Option<String> {
-        None
-    }
-
-    fn variable_names(&self) -> Vec<String> {
-        Vec::new()
-    }
-
-    fn prepare(&self, _: &[String]) {}
-
-    fn secret(&self, _: &str, _: &str, _: Option<&str>) -> Option<holdfast_sdk::SecretData> {
-        None
-    }
-
-    fn decrypt(&self, _: &str, _: &[u8]) -> Option<Vec<u8>> {
-        None
-    }
-
-    fn app_name(&self) -> String {
-        "test".to_owned()
-    }
-
-    fn namespace(&self) -> Option<String> {
-        None
-    }
-
-    fn revision(&self) -> Option<String> {
-        None
-    }
-
-    fn kube_version(&self) -> Option<String> {
-        None
-    }
-
-    fn api_versions(&self) -> Option<Vec<String>> {
-        None
-    }
-
-    fn log(&self, _: Level, message: &str) {
-        self.log.borrow_mut().extend([message, "\n"]);
-    }
-}
-
-fn kind(path: &Path) -> EntryKind {
-    if path.is_dir() { EntryKind::Directory } else { EntryKind::File }
 }

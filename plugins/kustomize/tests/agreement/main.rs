@@ -2,8 +2,11 @@
 
 mod cases;
 mod compare;
+mod disk;
 mod pipeline;
 mod random;
+mod remotes;
+mod web;
 
 use std::{
     env, fs,
@@ -22,10 +25,10 @@ fn every_kustomization_in_a_folder() {
         let path = folder.strip_prefix(&root).unwrap().to_str().unwrap();
         let ours = compare::ours(&root, path, "{}").0;
         // Kustomize would go to the network for these.
-        if ours.as_ref().is_err_and(|fault| fault.contains("are not supported")) {
+        if ours.as_ref().is_err_and(|fault| fault.contains(disk::CANNOT_FETCH)) {
             return Ok(());
         }
-        compare::same(&ours, &compare::theirs(folder, &[])).map_err(|why| format!("{path}: {why}"))
+        compare::same(&ours, &compare::theirs(folder, &["--enable-helm"])).map_err(|why| format!("{path}: {why}"))
     });
 }
 

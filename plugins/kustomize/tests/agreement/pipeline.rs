@@ -61,10 +61,6 @@ fn a_block_at_the_end_of_a_file_gains_no_newline() {
 
 #[test]
 fn nothing_is_read_from_outside_the_repository() {
-    for remote in ["https://git.test/a//b?ref=v1", "git@git.test:a/b", "github.com/a/b"] {
-        let message = refusal(&with(&format!("resources: ['{remote}']")));
-        assert!(message.starts_with("kustomization.yaml:1: remote bases and files are not supported"), "{message}");
-    }
     for path in ["../base", "/base"] {
         assert!(refusal(&with(&format!("resources: [{path}]"))).ends_with("is outside the repository"));
     }
