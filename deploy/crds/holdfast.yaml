@@ -169,9 +169,10 @@ spec:
                 nullable: true
                 type: integer
               source:
+                nullable: true
                 properties:
                   chart:
-                    description: "Not supported: an Application that sets it is refused."
+                    description: The name of a chart in the repository.
                     nullable: true
                     type: string
                   directory:
@@ -189,6 +190,10 @@ spec:
                     nullable: true
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                  name:
+                    description: For people.
+                    nullable: true
+                    type: string
                   path:
                     description: The folder to render. The default is the repository's root.
                     type: string
@@ -210,14 +215,14 @@ spec:
                               nullable: true
                               properties:
                                 configMapKeyRef:
-                                  description: A key of a ConfigMap in the Application's namespace.
+                                  description: A key of an object in the Application's namespace.
                                   properties:
                                     key:
                                       type: string
                                     name:
                                       type: string
                                     optional:
-                                      description: Leave the variable undeclared if the key is missing, instead of refusing the render.
+                                      description: Go on without it if the key is missing, instead of refusing the render.
                                       type: boolean
                                   required:
                                   - key
@@ -276,14 +281,14 @@ spec:
                                 nullable: true
                                 properties:
                                   configMapKeyRef:
-                                    description: A key of a ConfigMap in the Application's namespace.
+                                    description: A key of an object in the Application's namespace.
                                     properties:
                                       key:
                                         type: string
                                       name:
                                         type: string
                                       optional:
-                                        description: Leave the variable undeclared if the key is missing, instead of refusing the render.
+                                        description: Go on without it if the key is missing, instead of refusing the render.
                                         type: boolean
                                     required:
                                     - key
@@ -328,24 +333,201 @@ spec:
                     maxItems: 16
                     type: array
                   ref:
-                    description: "Not supported: an Application that sets it is refused."
+                    description: Lets the other sources name this one's files as $REF/path. Without a path, it renders nothing itself.
                     nullable: true
+                    pattern: "^[A-Za-z0-9_-]+$"
                     type: string
                   repoURL:
-                    description: "A git repository: an https or ssh URL, or a path on the controller's machine."
+                    description: A git repository, by its https or ssh URL or its path; or with chart, a chart repository or a registry.
                     minLength: 1
                     type: string
                   targetRevision:
-                    description: A branch, tag or commit. The default is HEAD.
+                    description: A branch, tag, commit or range of versions. The default is HEAD, or a chart's latest release.
                     type: string
                 required:
                 - repoURL
                 type: object
               sources:
-                description: "Not supported: an Application that sets it is refused."
+                description: "Instead of source: several, whose objects are joined."
                 items:
+                  properties:
+                    chart:
+                      description: The name of a chart in the repository.
+                      nullable: true
+                      type: string
+                    directory:
+                      description: "Short for one `directory` stage with these params: recurse, include, exclude."
+                      nullable: true
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    helm:
+                      description: Short for one `helm` stage with these params.
+                      nullable: true
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    kustomize:
+                      description: Short for one `kustomize` stage with these params.
+                      nullable: true
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    name:
+                      description: For people.
+                      nullable: true
+                      type: string
+                    path:
+                      description: The folder to render. The default is the repository's root.
+                      type: string
+                    plugin:
+                      description: Short for one stage, in Argo CD's spelling.
+                      nullable: true
+                      properties:
+                        env:
+                          items:
+                            properties:
+                              name:
+                                pattern: "^[A-Za-z_][A-Za-z0-9_]*$"
+                                type: string
+                              value:
+                                description: May name Argo CD's variables, such as $ARGOCD_APP_NAME.
+                                nullable: true
+                                type: string
+                              valueFrom:
+                                nullable: true
+                                properties:
+                                  configMapKeyRef:
+                                    description: A key of an object in the Application's namespace.
+                                    properties:
+                                      key:
+                                        type: string
+                                      name:
+                                        type: string
+                                      optional:
+                                        description: Go on without it if the key is missing, instead of refusing the render.
+                                        type: boolean
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                required:
+                                - configMapKeyRef
+                                type: object
+                            required:
+                            - name
+                            type: object
+                          type: array
+                        name:
+                          type: string
+                        parameters:
+                          items:
+                            properties:
+                              array:
+                                items:
+                                  type: string
+                                nullable: true
+                                type: array
+                              map:
+                                additionalProperties:
+                                  type: string
+                                nullable: true
+                                type: object
+                              name:
+                                type: string
+                              string:
+                                nullable: true
+                                type: string
+                            required:
+                            - name
+                            type: object
+                          type: array
+                      required:
+                      - name
+                      type: object
+                    plugins:
+                      description: The pipeline. Each stage gets the objects of the one before. Without one, the folder's content decides.
+                      items:
+                        properties:
+                          env:
+                            description: Variables. They override those of `envFrom`.
+                            items:
+                              properties:
+                                name:
+                                  pattern: "^[A-Za-z_][A-Za-z0-9_]*$"
+                                  type: string
+                                value:
+                                  description: May name Argo CD's variables, such as $ARGOCD_APP_NAME.
+                                  nullable: true
+                                  type: string
+                                valueFrom:
+                                  nullable: true
+                                  properties:
+                                    configMapKeyRef:
+                                      description: A key of an object in the Application's namespace.
+                                      properties:
+                                        key:
+                                          type: string
+                                        name:
+                                          type: string
+                                        optional:
+                                          description: Go on without it if the key is missing, instead of refusing the render.
+                                          type: boolean
+                                      required:
+                                      - key
+                                      - name
+                                      type: object
+                                  required:
+                                  - configMapKeyRef
+                                  type: object
+                              required:
+                              - name
+                              type: object
+                            type: array
+                          envFrom:
+                            description: ConfigMaps in the Application's namespace whose keys are all variables. Later ones override earlier ones.
+                            items:
+                              properties:
+                                configMapRef:
+                                  properties:
+                                    name:
+                                      type: string
+                                    optional:
+                                      description: Go on without the ConfigMap if it is missing, instead of refusing the render.
+                                      type: boolean
+                                  required:
+                                  - name
+                                  type: object
+                              required:
+                              - configMapRef
+                              type: object
+                            type: array
+                          name:
+                            description: A bundled plugin, or NAME.wasm in the controller's plugin folder.
+                            minLength: 1
+                            type: string
+                          params:
+                            description: The plugin's own settings.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        required:
+                        - name
+                        type: object
+                      maxItems: 16
+                      type: array
+                    ref:
+                      description: Lets the other sources name this one's files as $REF/path. Without a path, it renders nothing itself.
+                      nullable: true
+                      pattern: "^[A-Za-z0-9_-]+$"
+                      type: string
+                    repoURL:
+                      description: A git repository, by its https or ssh URL or its path; or with chart, a chart repository or a registry.
+                      minLength: 1
+                      type: string
+                    targetRevision:
+                      description: A branch, tag, commit or range of versions. The default is HEAD, or a chart's latest release.
+                      type: string
+                  required:
+                  - repoURL
                   type: object
-                  x-kubernetes-preserve-unknown-fields: true
+                maxItems: 16
                 type: array
               suspend:
                 description: Stop rendering and syncing.
@@ -414,8 +596,6 @@ spec:
                     pattern: "^([0-9]+(\\.[0-9]+)?(ms|s|m|h))+$"
                     type: string
                 type: object
-            required:
-            - source
             type: object
           status:
             nullable: true
@@ -701,6 +881,154 @@ spec:
         required:
         - spec
         title: Approval
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: plugins.holdfast.dev
+spec:
+  group: holdfast.dev
+  names:
+    categories:
+    - holdfast
+    kind: Plugin
+    plural: plugins
+    shortNames:
+    - hfplugin
+    singular: plugin
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: ".status.version"
+      name: Version
+      type: string
+    - jsonPath: ".status.conditions[0].reason"
+      name: Reason
+      type: string
+    - jsonPath: ".status.conditions[0].message"
+      name: Message
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: A WebAssembly component that Applications name in their pipelines.
+        properties:
+          spec:
+            description: A plugin of your own, which the Applications of its namespace name in their pipelines.
+            properties:
+              digest:
+                description: The SHA-256 of the component, as `holdfast plugin push` and `inspect` print it.
+                pattern: "^sha256:[0-9a-f]{64}$"
+                type: string
+              git:
+                description: A file in a git repository.
+                nullable: true
+                properties:
+                  path:
+                    type: string
+                  repoURL:
+                    type: string
+                  targetRevision:
+                    description: A branch, tag or commit. The default is HEAD.
+                    type: string
+                required:
+                - path
+                - repoURL
+                type: object
+              grants:
+                description: What it may do. The default is nothing.
+                items:
+                  description: |-
+                    `cluster` reads the destination namespace and cluster-scoped kinds, `all-namespaces` any namespace,
+                    and `secrets` the SecretStores.
+                  enum:
+                  - cluster
+                  - all-namespaces
+                  - secrets
+                  type: string
+                type: array
+              limits:
+                description: For one run. The defaults are the controller's.
+                properties:
+                  memoryMiB:
+                    maximum: 4096
+                    minimum: 16
+                    nullable: true
+                    type: integer
+                  timeout:
+                    nullable: true
+                    pattern: "^([0-9]+(\\.[0-9]+)?(ms|s|m|h))+$"
+                    type: string
+                type: object
+              oci:
+                description: An OCI reference, such as registry.example.com/plugins/team:1.0.0.
+                nullable: true
+                type: string
+              url:
+                description: An https URL of the component.
+                nullable: true
+                type: string
+            required:
+            - digest
+            type: object
+            x-kubernetes-validations:
+            - message: set one of oci, url and git
+              rule: "[has(self.oci), has(self.url), has(self.git)].filter(set, set).size() == 1"
+          status:
+            nullable: true
+            properties:
+              conditions:
+                description: Ready, with the reason if it is not.
+                items:
+                  description: Condition contains details for one aspect of the current state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: lastTransitionTime is the last time the condition transitioned from one status to another. This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: message is a human readable message indicating details about the transition. This may be an empty string.
+                      type: string
+                    observedGeneration:
+                      description: observedGeneration represents the .metadata.generation that the condition was set based upon. For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date with respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: reason contains a programmatic identifier indicating the reason for the condition's last transition. Producers of specific condition types may define expected values and meanings for this field, and whether the values are considered a guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+              digest:
+                type: string
+              observedGeneration:
+                format: int64
+                type: integer
+              summary:
+                type: string
+              version:
+                description: These three are of the component that is loaded.
+                type: string
+            type: object
+        required:
+        - spec
+        title: Plugin
         type: object
     served: true
     storage: true

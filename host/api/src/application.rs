@@ -4,7 +4,7 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{ApplicationStatus, DURATION, Params, Source, is_default};
+use crate::{ApplicationStatus, DURATION, Params, Source, is_default, source::check_sources};
 
 /// Either of these on an Application asks that its objects be deleted with it.
 pub const CASCADE_FINALIZERS: [&str; 2] = ["holdfast.dev/cascade", "resources-finalizer.argocd.argoproj.io"];
@@ -23,7 +23,12 @@ pub const CASCADE_FINALIZERS: [&str; 2] = ["holdfast.dev/cascade", "resources-fi
 #[kube(printcolumn = r#"{"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"}"#)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct ApplicationSpec {
-    pub source: Source,
+    #[serde(skip_serializing_if = "is_default")]
+    pub source: Option<Source>,
+    /// Instead of source: several, whose objects are joined.
+    #[serde(default, skip_serializing_if = "is_default")]
+    #[schemars(length(max = 16))]
+    pub sources: Vec<Source>,
     #[serde(default)]
     pub destination: Destination,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -57,9 +62,6 @@ pub struct ApplicationSpec {
     /// Notes for people.
     #[serde(default, skip_serializing_if = "is_default")]
     pub info: Vec<Info>,
-    /// Not supported: an Application that sets it is refused.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub sources: Vec<Params>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -221,13 +223,19 @@ impl ApplicationSpec {
         self.sync_policy.automated.is_some_and(|automated| automated.allow_empty)
     }
 
+    /// Whichever of `source` and `sources` is set.
+    pub fn all_sources(&self) -> &[Source] {
+        if self.sources.is_empty() { self.source.as_slice() } else { &self.sources }
+    }
+
     /// Names the fields that are set but cannot be honoured.
     pub fn check_supported(&self) -> Result<(), String> {
+        if self.source.is_some() != self.sources.is_empty() {
+            return Err("set one of spec.source and spec.sources".to_owned());
+        }
+        check_sources(self.all_sources())?;
         let server = self.destination.server.trim_end_matches('/');
         let unsupported = [
-            ("spec.sources", !self.sources.is_empty()),
-            ("spec.source.chart", self.source.chart.is_some()),
-            ("spec.source.ref", self.source.r#ref.is_some()),
             ("spec.syncPolicy.managedNamespaceMetadata", self.sync_policy.managed_namespace_metadata.is_some()),
             ("spec.destination.server (another cluster)", !matches!(server, "" | "https://kubernetes.default.svc")),
             ("spec.destination.name (another cluster)", !matches!(self.destination.name.as_str(), "" | "in-cluster")),

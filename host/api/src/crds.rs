@@ -1,7 +1,7 @@
 use kube::CustomResourceExt;
 use serde_json::Value;
 
-use crate::{Application, Approval, SecretStore};
+use crate::{Application, Approval, Plugin, SecretStore};
 
 /// Each CustomResourceDefinition, with its plural name.
 pub fn crds() -> Vec<(String, Value)> {
@@ -11,7 +11,7 @@ pub fn crds() -> Vec<(String, Value)> {
             tidy(&mut json);
             (crd.spec.names.plural, json)
         };
-    [Application::crd(), Approval::crd(), SecretStore::crd()].map(describe).into()
+    [Application::crd(), Approval::crd(), Plugin::crd(), SecretStore::crd()].map(describe).into()
 }
 
 fn tidy(json: &mut Value) {

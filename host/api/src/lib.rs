@@ -3,18 +3,22 @@
 mod application;
 mod approval;
 mod crds;
+mod plugin;
 mod request;
 mod secret_store;
 mod source;
 mod status;
+mod values_from;
 
 pub use application::*;
 pub use approval::*;
 pub use crds::crds;
+pub use plugin::*;
 pub use request::*;
 pub use secret_store::*;
 pub use source::*;
 pub use status::*;
+pub use values_from::*;
 
 pub const GROUP: &str = "holdfast.dev";
 

@@ -29,4 +29,6 @@ pub enum Action {
     Rollback,
     /// End a rollback.
     Resume,
+    /// Make new random values and certificates, and sync.
+    Renew,
 }

@@ -10,11 +10,11 @@ use crate::is_default;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Source {
-    /// A git repository: an https or ssh URL, or a path on the controller's machine.
+    /// A git repository, by its https or ssh URL or its path; or with chart, a chart repository or a registry.
     #[serde(rename = "repoURL")]
     #[schemars(length(min = 1))]
     pub repo_url: String,
-    /// A branch, tag or commit. The default is HEAD.
+    /// A branch, tag, commit or range of versions. The default is HEAD, or a chart's latest release.
     #[serde(default, skip_serializing_if = "is_default")]
     pub target_revision: String,
     /// The folder to render. The default is the repository's root.
@@ -36,12 +36,16 @@ pub struct Source {
     /// Short for one stage, in Argo CD's spelling.
     #[serde(skip_serializing_if = "is_default")]
     pub plugin: Option<ArgoPlugin>,
-    /// Not supported: an Application that sets it is refused.
+    /// The name of a chart in the repository.
     #[serde(skip_serializing_if = "is_default")]
     pub chart: Option<String>,
-    /// Not supported: an Application that sets it is refused.
+    /// Lets the other sources name this one's files as $REF/path. Without a path, it renders nothing itself.
     #[serde(skip_serializing_if = "is_default")]
+    #[schemars(regex(pattern = "^[A-Za-z0-9_-]+$"))]
     pub r#ref: Option<String>,
+    /// For people.
+    #[serde(skip_serializing_if = "is_default")]
+    pub name: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -93,13 +97,13 @@ pub struct ValueFrom {
     pub config_map_key_ref: KeyRef,
 }
 
-/// A key of a ConfigMap in the Application's namespace.
+/// A key of an object in the Application's namespace.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct KeyRef {
     pub name: String,
     pub key: String,
-    /// Leave the variable undeclared if the key is missing, instead of refusing the render.
+    /// Go on without it if the key is missing, instead of refusing the render.
     #[serde(default, skip_serializing_if = "is_default")]
     pub optional: bool,
 }
@@ -141,7 +145,30 @@ pub struct ArgoParameter {
     pub map: Option<BTreeMap<String, String>>,
 }
 
+pub(crate) fn check_sources(sources: &[Source]) -> Result<(), String> {
+    let refs: Vec<_> = sources.iter().filter_map(|source| source.r#ref.as_ref()).collect();
+    let why = if sources.iter().any(|source| source.chart.is_some() && !matches!(&*source.path, "" | ".")) {
+        "a source takes `chart` or `path`, not both"
+    } else if !sources.iter().any(Source::renders) {
+        "every source is only a `ref`; give one a `path` or a `chart`"
+    } else if refs.iter().enumerate().any(|(at, name)| refs[..at].contains(name)) {
+        "two sources have the same `ref`"
+    } else {
+        return Ok(());
+    };
+    Err(why.to_owned())
+}
+
 impl Source {
+    pub fn is_chart(&self) -> bool {
+        self.chart.is_some() || self.repo_url.starts_with("oci://")
+    }
+
+    /// Whether it does more than lend its files to other sources.
+    pub fn renders(&self) -> bool {
+        self.r#ref.is_none() || !self.path.is_empty() || self.is_chart()
+    }
+
     /// The pipeline that is declared, with short forms written out. Empty if the folder is to decide.
     pub fn stages(&self) -> Result<Vec<Stage>, String> {
         let short = |name: &str, params: &Option<Params>| {
@@ -178,10 +205,12 @@ impl ArgoPlugin {
 }
 
 impl Stage {
-    /// The names of the ConfigMaps that its variables come from.
-    pub fn config_maps(&self) -> impl Iterator<Item = &str> {
+    /// The names of the ConfigMaps that its variables and values come from.
+    pub fn config_maps(&self) -> Vec<String> {
         let single = self.env.iter().filter_map(|variable| variable.value_from.as_ref());
         let whole = self.env_from.iter().map(|from| from.config_map_ref.name.as_str());
-        single.map(|from| from.config_map_key_ref.name.as_str()).chain(whole)
+        let values =
+            self.values_from().unwrap_or_default().into_iter().filter_map(|from| Some(from.config_map_key_ref?.name));
+        single.map(|from| from.config_map_key_ref.name.as_str()).chain(whole).map(str::to_owned).chain(values).collect()
     }
 }

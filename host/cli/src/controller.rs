@@ -7,7 +7,7 @@ use holdfast_render::{Lifetime, Limits};
 use tokio::signal::unix::{SignalKind, signal};
 use tracing_subscriber::{filter::LevelFilter, filter::Targets, prelude::*};
 
-use crate::cluster::Connection;
+use crate::{access::Access, cluster::Connection};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,9 +17,8 @@ pub struct Args {
     /// Look for NAME.wasm here before the bundled plugins. Changes take effect within seconds.
     #[arg(long, value_name = "DIR")]
     plugin_dir: Option<PathBuf>,
-    /// Let this plugin read SecretStores, as vault and sops may; repeat it for more.
-    #[arg(long, value_name = "PLUGIN")]
-    grant_secrets: Vec<String>,
+    #[command(flatten)]
+    access: Access,
     /// How long one plugin may run.
     #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = crate::duration)]
     plugin_timeout: Duration,
@@ -45,13 +44,13 @@ enum LogFormat {
 pub async fn run(args: Args) -> anyhow::Result<()> {
     start_logging(&args);
     let limits = Limits { time: args.plugin_timeout, memory_bytes: args.plugin_memory << 20, ..Limits::default() };
-    let mut render = holdfast_render::Options {
+    let render = holdfast_render::Options {
         plugin_dir: args.plugin_dir,
         cache_dir: holdfast_render::default_cache_dir(),
         limits,
+        grants: args.access.grants.clone(),
         ..holdfast_render::Options::new(holdfast_bundled::PLUGINS, Lifetime::Service { concurrency: RENDERS_AT_ONCE })
     };
-    render.secret_readers.extend(args.grant_secrets);
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let stop = async move {
         tokio::select! {
@@ -59,7 +58,12 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
             _ = interrupt.recv() => {}
         }
     };
-    let options = holdfast_controller::Options { kube: args.connection.config().await?, render, listen: args.listen };
+    let options = holdfast_controller::Options {
+        kube: args.connection.config().await?,
+        render,
+        policy: args.access.policy(),
+        listen: args.listen,
+    };
     holdfast_controller::run(options, stop).await
 }
 

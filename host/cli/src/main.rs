@@ -1,8 +1,10 @@
 //! The `holdfast` binary.
 
+mod access;
 mod cluster;
 mod controller;
 mod output;
+mod registry_logins;
 mod render;
 
 use std::{process::ExitCode, time::Duration};
@@ -35,6 +37,8 @@ enum Command {
     Why(why::Args),
     /// Sync an Application to its latest commit, hooks included.
     Sync(request::SyncArgs),
+    /// Replace the passwords and certificates that an Application's charts generated, and sync.
+    Renew(request::Args),
     /// Look for a new commit now.
     Refresh(request::Args),
     /// List an Application's past syncs.
@@ -62,6 +66,7 @@ fn main() -> ExitCode {
         Command::Approve(args) => block_on(approve::run(args)),
         Command::Why(args) => block_on(why::run(args)),
         Command::Sync(args) => block_on(request::sync(args)),
+        Command::Renew(args) => block_on(request::renew(args)),
         Command::Refresh(args) => block_on(request::refresh(args)),
         Command::History(args) => block_on(request::history(args)),
         Command::Rollback(args) => block_on(request::rollback(args)),
@@ -89,4 +94,9 @@ fn block_on(command: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result
 fn duration(text: &str) -> Result<Duration, String> {
     let parsed = text.parse::<kube::core::Duration>().ok().filter(|duration| !duration.is_negative());
     parsed.map(Duration::from).ok_or_else(|| "write it like 30s, 5m or 1h30m".to_owned())
+}
+
+fn key_value(text: &str) -> Result<(String, String), &'static str> {
+    let pair = text.split_once('=').filter(|(key, _)| !key.is_empty());
+    pair.map(|(key, value)| (key.to_owned(), value.to_owned())).ok_or("write it as KEY=VALUE")
 }

@@ -2,7 +2,7 @@
 
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
-use futures::FutureExt;
+use futures::{FutureExt, StreamExt, stream::FuturesUnordered};
 use holdfast_api::{ApplicationSpec, ApplicationStatus, HOME};
 use holdfast_objects::Refusal;
 use holdfast_plan::Millis;
@@ -10,7 +10,13 @@ use holdfast_sync::{Ledger, LedgerError, Loaded, Memory, Settings, now};
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
-use crate::{app::App, feed::Feed, followers::Followers, shared::Shared, world::Remembered};
+use crate::{
+    app::App,
+    feed::{Feed, Head},
+    followers::Followers,
+    shared::Shared,
+    world::Remembered,
+};
 
 const LONGEST_RETRY: Millis = 120_000;
 
@@ -41,9 +47,8 @@ pub struct Actor {
 /// What ends the sleep after a pass, besides a change to the Application or its objects.
 #[derive(Default)]
 pub struct Wait {
-    pub feed: Option<Arc<Feed>>,
-    /// The commit, or the error, that the pass saw.
-    pub head: Option<Result<String, Refusal>>,
+    /// Each with what the pass saw of it.
+    pub feeds: Vec<(Arc<Feed>, Head)>,
     pub until: Option<Millis>,
     pub failed: bool,
     pub on_fleet: bool,
@@ -126,16 +131,12 @@ impl Actor {
             }
 
             let until = wait.until.into_iter().chain(self.retry_at).min();
-            let new_head = async {
-                let is_new = |head: &Option<crate::feed::Head>| {
-                    head.as_ref().map(|it| it.commit()) != wait.head.as_ref().map(|it| it.as_deref())
-                };
-                wait.feed.as_ref()?.changes().wait_for(is_new).await.ok().map(drop)
-            };
+            let mut moves: FuturesUnordered<_> =
+                wait.feeds.iter().map(|(feed, head)| feed.moved_from(head.commit())).collect();
             tokio::select! {
                 () = self.app.woken.notified() => {}
                 _ = apis.changed() => {}
-                Some(()) = new_head => {}
+                Some(()) = moves.next() => {}
                 () = tokio::time::sleep(Duration::from_millis(until.unwrap_or(0).saturating_sub(now()) + 1)), if until.is_some() => {}
                 _ = fleet.changed(), if wait.on_fleet => tokio::time::sleep(NEWS_DELAY).await,
                 _ = statuses.changed(), if wait.on_statuses => {}

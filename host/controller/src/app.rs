@@ -1,6 +1,7 @@
 //! One Application, as the watch last showed it.
 
 use std::{
+    collections::HashSet,
     sync::{
         Arc,
         atomic::{AtomicU64, Ordering::Relaxed},
@@ -9,7 +10,7 @@ use std::{
 };
 
 use holdfast_api::{ApplicationSpec, ApplicationStatus, HOME, REQUEST_ANNOTATION, Request, is_cascade_finalizer};
-use holdfast_objects::{Reason, Redactor, Refusal};
+use holdfast_objects::{ObjectId, Reason, Redactor, Refusal};
 use kube::{ResourceExt, core::DynamicObject};
 use parking_lot::Mutex;
 use serde::Deserialize;
@@ -17,6 +18,7 @@ use tokio::{sync::Notify, task::AbortHandle};
 
 use crate::outlook::Outlook;
 
+/// For each source.
 const MAX_REDACTORS: usize = 4;
 
 pub struct App {
@@ -33,8 +35,26 @@ pub struct App {
     pub pod_trouble: Mutex<Option<String>>,
     /// For the secrets of its latest renders. Live objects still hold the earlier ones for a while.
     redactors: Mutex<Vec<Arc<Redactor>>>,
+    pub looked_up: Arc<LookedUp>,
     pub woken: Notify,
     pub task: Mutex<Option<AbortHandle>>,
+}
+
+/// The live objects that an Application's plugins read.
+#[derive(Default)]
+pub struct LookedUp {
+    /// Each is entered before it is read, so that no change is missed.
+    pub ids: Mutex<HashSet<ObjectId>>,
+    pub changes: AtomicU64,
+}
+
+impl LookedUp {
+    /// Returns whether it is one of them.
+    pub fn note_change(&self, id: &ObjectId) -> bool {
+        let is_one = self.ids.lock().contains(id);
+        self.changes.fetch_add(is_one.into(), Relaxed);
+        is_one
+    }
 }
 
 pub struct Definition {
@@ -116,6 +136,7 @@ impl App {
             inventory_revision: <_>::default(),
             pod_trouble: <_>::default(),
             redactors: <_>::default(),
+            looked_up: <_>::default(),
             woken: Notify::new(),
             task: <_>::default(),
         })
@@ -142,7 +163,7 @@ impl App {
         let mut redactors = self.redactors.lock();
         redactors.retain(|known| known != redactor);
         redactors.insert(0, redactor.clone());
-        redactors.truncate(MAX_REDACTORS);
+        redactors.truncate(MAX_REDACTORS * self.definition().spec.all_sources().len().max(1));
     }
 
     /// Whatever is said about the Application, in its status, an event or the log, passes through here.

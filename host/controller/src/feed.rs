@@ -1,15 +1,16 @@
-//! Follows revisions in git. However many Applications use one, there is one task, and they share its polls.
+//! Follows git revisions, charts and files. However many Applications use one, there is one task, and they share its polls.
 
 use std::{
     collections::{BTreeMap, HashMap},
-    path::PathBuf,
     sync::{Arc, Weak},
     time::{Duration, Instant},
 };
 
+use futures::future::try_join_all;
 use holdfast_api::Source;
 use holdfast_objects::{Reason, Refusal};
-use holdfast_source::{Remote, Repositories, Snapshot};
+use holdfast_render::{Remote, with_refs};
+use holdfast_source::{Fetcher, Provenance, SharedTree, Sources};
 use parking_lot::{Mutex, RwLock};
 use tokio::sync::watch;
 
@@ -22,16 +23,54 @@ const RETRY: Duration = Duration::from_secs(15);
 const SWEEP: Duration = Duration::from_secs(6 * 3600);
 
 pub struct Feeds {
-    repositories: Repositories,
+    sources: Arc<Sources>,
     /// By the Secret's name.
-    secrets: RwLock<BTreeMap<String, RepositorySecret>>,
-    feeds: Mutex<HashMap<(String, String, Duration), Weak<Feed>>>,
+    secrets: Arc<RwLock<BTreeMap<String, RepositorySecret>>>,
+    feeds: Mutex<HashMap<(Subject, Duration), Weak<Feed>>>,
+}
+
+/// What a feed follows: an Application's sources, or one remote that a plugin asked for.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Subject {
+    /// Each with its `ref`.
+    parts: Vec<(Remote, Option<String>)>,
+    /// The repository whose contents named it.
+    found_in: Option<String>,
+}
+
+/// A subject at one time.
+#[derive(Clone)]
+pub struct Checkout {
+    /// One for each part, joined by commas.
+    pub commit: String,
+    pub trees: Arc<[SharedTree]>,
+}
+
+impl Subject {
+    pub fn latest(sources: &[Source]) -> Self {
+        Self::of(sources.iter().map(|source| (source, source.target_revision.as_str())))
+    }
+
+    /// `commit` is a [`Checkout`]'s.
+    pub fn at(sources: &[Source], commit: &str) -> Self {
+        Self::of(sources.iter().zip(commit.split(',')))
+    }
+
+    pub fn found_in(url: &str, remote: &Remote) -> Self {
+        Self { parts: vec![(remote.clone(), None)], found_in: Some(url.to_owned()) }
+    }
+
+    fn of<'a>(sources: impl Iterator<Item = (&'a Source, &'a str)>) -> Self {
+        Self {
+            parts: sources.map(|(source, revision)| (Remote::of(source, revision), source.r#ref.clone())).collect(),
+            found_in: None,
+        }
+    }
 }
 
 pub struct Feed {
     feeds: Arc<Feeds>,
-    url: String,
-    revision: String,
+    subject: Subject,
     polling: tokio::sync::Mutex<()>,
     /// Notifies only of a new commit or a new error.
     latest: watch::Sender<Option<Head>>,
@@ -39,7 +78,7 @@ pub struct Feed {
 
 #[derive(Clone)]
 pub struct Head {
-    pub snapshot: Result<Snapshot, Refusal>,
+    pub snapshot: Result<Checkout, Refusal>,
     /// The latest poll that saw it began at this time or later.
     pub since: Instant,
     /// A poll that begins after this time sees this commit or a newer one.
@@ -53,14 +92,13 @@ impl Head {
 }
 
 impl Feeds {
-    pub fn new(dir: PathBuf) -> Arc<Self> {
-        let feeds =
-            Arc::new(Self { repositories: Repositories::new(dir), secrets: <_>::default(), feeds: <_>::default() });
+    pub fn new(sources: Arc<Sources>) -> Arc<Self> {
+        let feeds = Arc::new(Self { sources, secrets: <_>::default(), feeds: <_>::default() });
         let this = feeds.clone();
         tokio::spawn(async move {
             loop {
                 tokio::time::sleep(SWEEP).await;
-                this.repositories.forget_unused();
+                this.sources.forget_unused();
                 this.feeds.lock().retain(|_, feed| feed.strong_count() > 0);
             }
         });
@@ -68,13 +106,11 @@ impl Feeds {
     }
 
     /// The feed runs for as long as someone holds it.
-    pub fn follow(self: &Arc<Self>, source: &Source, interval: Duration) -> Arc<Feed> {
-        let (url, revision) = (source.repo_url.clone(), source.target_revision.clone());
+    pub fn follow(self: &Arc<Self>, subject: Subject, interval: Duration) -> Arc<Feed> {
         let mut feeds = self.feeds.lock();
-        let slot = feeds.entry((url.clone(), revision.clone(), interval)).or_default();
+        let slot = feeds.entry((subject.clone(), interval)).or_default();
         slot.upgrade().unwrap_or_else(|| {
-            let feed =
-                Arc::new(Feed { feeds: self.clone(), url, revision, polling: <_>::default(), latest: <_>::default() });
+            let feed = Arc::new(Feed { feeds: self.clone(), subject, polling: <_>::default(), latest: <_>::default() });
             *slot = Arc::downgrade(&feed);
             tokio::spawn(keep_polling(slot.clone(), interval));
             feed
@@ -90,27 +126,42 @@ impl Feeds {
         }
     }
 
-    pub async fn snapshot(
-        self: &Arc<Self>,
-        url: &str,
-        revision: &str,
-        not_before: Instant,
-    ) -> Result<Snapshot, Refusal> {
-        let remote =
-            Remote { url: url.to_owned(), credentials: credentials::choose(self.secrets.read().values(), url) };
-        let (this, revision) = (self.clone(), revision.to_owned());
-        let fetch =
-            tokio::task::spawn_blocking(move || this.repositories.get(&remote)?.snapshot(&revision, not_before));
-        fetch
+    /// Its calls block.
+    pub fn fetcher(&self) -> Fetcher {
+        let secrets = self.secrets.clone();
+        self.sources.fetcher(move |url| credentials::choose(secrets.read().values(), url))
+    }
+
+    pub async fn snapshot(&self, subject: &Subject, not_before: Instant) -> Result<Checkout, Refusal> {
+        let fetch = |(remote, _): &(Remote, _)| {
+            let (fetcher, remote, found_in) = (self.fetcher(), remote.clone(), subject.found_in.clone());
+            let work = move |found_in: &Option<String>| {
+                remote.fetch(
+                    &fetcher,
+                    found_in.as_deref().map_or(Provenance::Operator, Provenance::ContentOf),
+                    not_before,
+                )
+            };
+            async move { tokio::task::spawn_blocking(move || work(&found_in)).await.map_err(|why| why.to_string())? }
+        };
+        let parts = try_join_all(subject.parts.iter().map(fetch))
             .await
-            .map_err(|why| Reason::SourceUnavailable.because(why))?
-            .map_err(|why| Reason::SourceUnavailable.because(why))
+            .map_err(|why| Reason::SourceUnavailable.because(why))?;
+        let named: Vec<_> =
+            subject.parts.iter().zip(&parts).map(|((_, name), part)| (name.as_deref(), part.tree.clone())).collect();
+        let commit = parts.iter().map(|part| part.commit.as_str()).collect::<Vec<_>>().join(",");
+        Ok(Checkout { commit, trees: with_refs(&named).into() })
     }
 }
 
 impl Feed {
-    pub fn changes(&self) -> watch::Receiver<Option<Head>> {
-        self.latest.subscribe()
+    /// Returns once the latest poll has given something other than this commit or error.
+    pub async fn moved_from(&self, seen: Result<&str, &Refusal>) {
+        let _ = self.latest.subscribe().wait_for(|head| head.as_ref().is_some_and(|head| head.commit() != seen)).await;
+    }
+
+    pub fn has_moved_from(&self, seen: &Head) -> bool {
+        self.known(None).is_some_and(|head| head.commit() != seen.commit())
     }
 
     /// What the revision pointed to at some time after `not_before`; without one, whenever it was last looked at.
@@ -121,7 +172,7 @@ impl Feed {
         let _alone = self.polling.lock().await;
         if self.known(not_before).is_none() {
             let asked = not_before.unwrap_or_else(Instant::now);
-            let snapshot = self.feeds.snapshot(&self.url, &self.revision, asked).await;
+            let snapshot = self.feeds.snapshot(&self.subject, asked).await;
             let head = Head { snapshot, since: asked, found: Instant::now() };
             self.latest.send_if_modified(|latest| {
                 let known = latest.as_mut().filter(|known| known.commit() == head.commit());

@@ -8,7 +8,7 @@ use holdfast_sync::{Report, follow};
 use kube::api::WatchParams;
 use tokio::task::JoinSet;
 
-use crate::{app::App, shared::Shared};
+use crate::{app::App, asked::versions, outlook::Outlook, shared::Shared};
 
 /// Any of them wakes the Application, which then looks at all the others too.
 const MAX_USERS: usize = 10;
@@ -21,6 +21,7 @@ const PATIENCE: Duration = Duration::from_secs(2);
 pub struct Followers {
     users: (BTreeMap<ObjectId, Vec<ObjectId>>, JoinSet<()>),
     pods: Option<(ObjectId, JoinSet<()>)>,
+    lookups: BTreeMap<ObjectId, JoinSet<()>>,
 }
 
 impl Followers {
@@ -48,6 +49,31 @@ impl Followers {
                     app.wake();
                 }
             }));
+        }
+    }
+
+    /// Wakes the Application when an object that its plugins read has changed. Its own objects are watched already.
+    pub fn follow_lookups(&mut self, shared: &Arc<Shared>, app: &Arc<App>, outlook: Option<&Outlook>) {
+        let Some(outlook) = outlook else { return };
+        let mut lookups = outlook.asked.record.lock().lookups.clone();
+        lookups.retain(|id, _| !outlook.target().is_some_and(|target| target.wants(id)));
+        self.lookups.retain(|id, _| lookups.contains_key(id));
+        for (id, (collection, mut known)) in lookups {
+            if self.lookups.contains_key(&id) {
+                continue;
+            }
+            let named = || WatchParams::default().fields(&format!("metadata.name={}", id.name));
+            let (selection, app) = (if id.name.is_empty() { WatchParams::default() } else { named() }, app.clone());
+            self.lookups.entry(id.clone()).or_default().spawn(follow(
+                shared.cluster.client(),
+                collection,
+                selection,
+                move |objects| {
+                    if std::mem::replace(&mut known, versions(&objects)) != known && app.looked_up.note_change(&id) {
+                        app.wake();
+                    }
+                },
+            ));
         }
     }
 

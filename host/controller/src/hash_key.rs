@@ -3,7 +3,7 @@
 use anyhow::Context;
 use holdfast_api::HOME;
 use holdfast_plan::{HASH_KEY_NAME as NAME, HashKey};
-use holdfast_sync::{Cluster, nonce};
+use holdfast_sync::{Cluster, random_key};
 use serde_json::json;
 
 /// Makes the key on first use. If it is lost, each Application that has a Secret syncs once more.
@@ -15,7 +15,7 @@ pub async fn load(cluster: &Cluster) -> anyhow::Result<HashKey> {
                 secret["data"]["key"].as_str().with_context(|| format!("the Secret {NAME} has no `key`; delete it"))?,
             ));
         }
-        let key: String = (0..6).map(|_| nonce()).collect();
+        let key = random_key();
         match cluster
             .create(&secrets, &json!({"metadata": {"name": NAME}, "immutable": true, "stringData": {"key": key}}))
             .await

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, fmt::Debug, path::PathBuf, sync::Arc, time::Duration};
 
 use futures::StreamExt;
-use holdfast_api::{Application, Approval, HOME, SecretStore};
+use holdfast_api::{Application, Approval, HOME, Plugin, SecretStore, Source};
 use holdfast_sync::{INVENTORY_LABEL, Ledger, decode_inventory};
 use k8s_openapi::{
     api::core::v1::{ConfigMap, Secret},
@@ -23,6 +23,8 @@ use crate::{
     actor,
     app::{App, Definition},
     credentials::RepositorySecret,
+    plugins,
+    seeds::SeedStore,
     shared::Shared,
 };
 
@@ -68,7 +70,11 @@ pub async fn start(shared: &Arc<Shared>, plugin_dir: Option<PathBuf>) {
             this.wake_where(|_| true);
         }
     });
-    tokio::join!(secrets, config_maps, approvals, stores, follow_apis(shared));
+    let this = shared.clone();
+    let plugins = follow(Api::<Plugin>::namespaced(client.clone(), HOME), move |metadata, plugin| {
+        plugins::changed(&this, metadata.name.as_deref().unwrap_or_default(), plugin)
+    });
+    tokio::join!(secrets, config_maps, approvals, stores, plugins, follow_apis(shared));
 
     // No task may run before all are known, or one could delete what another still renders.
     let (started, this, inventories) = (watch::Sender::new(false), shared.clone(), found.clone());
@@ -113,6 +119,10 @@ fn application_changed(shared: &Shared, app: &App, object: &DynamicObject) {
 }
 
 fn secret_changed(shared: &Shared, name: &str, secret: Option<&Secret>) {
+    if name.starts_with(holdfast_plan::SEED_PREFIX) {
+        shared.seeds.set(name, secret);
+        return shared.wake_where(|app| SeedStore::is_for(name, &app.name));
+    }
     shared.feeds.set_secret(name, secret.and_then(RepositorySecret::of));
     if shared.stores.set_secret(name, secret) {
         shared.wake_where(|_| true);
@@ -128,8 +138,8 @@ fn config_map_changed(shared: &Shared, metadata: &ObjectMeta, object: Option<&Co
     };
     if earlier != data {
         let uses_it =
-            |stages: Vec<holdfast_api::Stage>| stages.iter().any(|stage| stage.config_maps().any(|used| used == name));
-        shared.wake_where(|app| app.definition().spec.source.stages().is_ok_and(uses_it));
+            |source: &Source| source.stages().iter().flatten().any(|stage| stage.config_maps().contains(&name));
+        shared.wake_where(|app| app.definition().spec.all_sources().iter().any(uses_it));
     }
 }
 

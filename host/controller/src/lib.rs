@@ -2,6 +2,7 @@
 
 mod actor;
 mod app;
+mod asked;
 mod credentials;
 mod events;
 mod feed;
@@ -9,10 +10,13 @@ mod finalize;
 mod followers;
 mod hash_key;
 mod inputs;
+mod order;
 mod outlook;
+mod plugins;
 mod publish;
 mod reconcile;
 mod requests;
+mod seeds;
 mod shared;
 mod status;
 mod stores;
@@ -34,6 +38,7 @@ use axum::{Router, http::StatusCode, routing::get};
 use holdfast_api::GROUP;
 use holdfast_sync::{Cluster, Discovered};
 
+pub use crate::credentials::{RepositorySecret, choose as choose_credentials};
 use crate::shared::Shared;
 
 /// Renders at once. More than there are cores, so that a few slow plugins do not hold up the rest.
@@ -42,6 +47,8 @@ pub const RENDERS_AT_ONCE: u32 = 16;
 pub struct Options {
     pub kube: kube::Config,
     pub render: holdfast_render::Options,
+    /// Where URLs from repositories' contents may lead.
+    pub policy: holdfast_source::Policy,
     /// Where to answer `/healthz` and `/readyz`.
     pub listen: Option<SocketAddr>,
 }
@@ -53,7 +60,7 @@ pub async fn run(options: Options, stop: impl Future<Output = ()>) -> anyhow::Re
         serve_probes(address, ready.clone()).await?;
     }
     let plugin_dir = options.render.plugin_dir.clone();
-    let shared = Shared::new(options.kube, options.render)?;
+    let shared = Shared::new(options.kube, options.render, options.policy)?;
     let work = async {
         let discovered = await_crds(&shared.cluster).await?;
         let key = hash_key::load(&shared.cluster).await?;
@@ -76,7 +83,7 @@ async fn await_crds(cluster: &Cluster) -> anyhow::Result<Arc<Discovered>> {
     let deadline = Instant::now() + Duration::from_secs(5);
     loop {
         let discovered = cluster.rediscover().await?;
-        let missing = ["Application", "Approval", "SecretStore"]
+        let missing = ["Application", "Approval", "Plugin", "SecretStore"]
             .into_iter()
             .find(|kind| discovered.apis.kind((GROUP, kind)).is_none());
         let Some(kind) = missing else { return Ok(discovered) };

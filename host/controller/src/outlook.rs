@@ -1,47 +1,38 @@
 //! What an Application renders to now. It is worked out once for each change to what it depends on.
 
 use std::{
-    collections::BTreeSet,
-    sync::{Arc, LazyLock, atomic::Ordering::Relaxed},
+    sync::{Arc, atomic::Ordering::Relaxed},
     time::Instant,
 };
 
 use holdfast_api::{ApplicationSpec, Source};
-use holdfast_objects::{Reason, Refusal, Rendered};
-use holdfast_plan::{Basis, HashKey, Inventory, Millis, Target, Version, short_digest, some_of};
-use holdfast_render::{ClusterFacts, Context, Job, Message, Pipeline, Reads, Rendering, UseCache};
-use holdfast_source::Snapshot;
+use holdfast_objects::Refusal;
+use holdfast_plan::{Inventory, Millis, Target, Version, short_digest};
+use holdfast_render::{Pipeline, Reads, UseCache};
 use holdfast_sync::{Discovered, now};
 
 use crate::{
     app::{App, Definition},
-    feed::{Feed, Head},
+    asked::Asked,
+    feed::{Checkout, Feed, Head, Subject},
+    order::{self, Attempt, Made, Order},
     shared::Shared,
-    stores::Stores,
 };
 
 pub struct Outlook {
     pub feed: Arc<Feed>,
     pub head: Head,
     /// The head's, or that of a rollback or of a requested sync that is under way.
-    pub source: Source,
-    pub snapshot: Option<Snapshot>,
+    pub sources: Vec<Source>,
+    pub snapshot: Option<Checkout>,
     pub result: Result<Made, Refusal>,
     pub reads: Reads,
+    pub asked: Arc<Asked>,
     /// When the secrets that it read are due to be read again.
     pub refresh_at: Option<Millis>,
     /// If it asked any store, how many changes the stores had seen.
     store_changes: Option<u64>,
     inputs: Inputs,
-}
-
-#[derive(Clone)]
-pub struct Made {
-    pub target: Arc<Target>,
-    pub basis: Basis,
-    pub messages: Vec<Message>,
-    job: Job,
-    rendered: Rendered,
 }
 
 /// All that a render and its fit to the cluster depend on.
@@ -70,17 +61,10 @@ pub enum Again {
     IfExpired,
     /// If it failed in a way that may pass.
     IfFailed,
-    /// If it failed in such a way, or read any secret.
+    /// If it failed in such a way, or read any secret, remote or live object.
     IfUnsure,
     /// And replace what the cache holds.
     Uncached,
-}
-
-impl Made {
-    /// Whether the commit's id went into the render, so that every commit is a cause for change.
-    pub fn used_revision(&self) -> bool {
-        LazyLock::get(&self.job.context.revision).is_some()
-    }
 }
 
 impl Outlook {
@@ -91,9 +75,14 @@ impl Outlook {
             Again::Never => false,
             Again::IfExpired => has_expired,
             Again::IfFailed => has_expired || may_pass,
-            Again::IfUnsure => may_pass || self.store_changes.is_some(),
+            Again::IfUnsure => may_pass || self.store_changes.is_some() || self.asked.may_be_stale(),
             Again::Uncached => true,
         }
+    }
+
+    /// The sources and the remotes, each with what was seen of it.
+    pub fn feeds(&self) -> Vec<(Arc<Feed>, Head)> {
+        [&[(self.feed.clone(), self.head.clone())], &self.asked.record.lock().remotes[..]].concat()
     }
 
     pub fn target(&self) -> Option<&Arc<Target>> {
@@ -108,10 +97,9 @@ impl Outlook {
 
 /// The version that stands in for the head of the branch, if one does.
 fn chosen<'a>(spec: &ApplicationSpec, inventory: &'a Inventory, head: &Head) -> Option<&'a Version> {
-    let pin = inventory
-        .pin
-        .as_ref()
-        .filter(|pin| pin.instead_of.1 == spec.source && head.commit().is_ok_and(|commit| commit == pin.instead_of.0));
+    let pin = inventory.pin.as_ref().filter(|pin| {
+        pin.instead_of.1 == spec.all_sources() && head.commit().is_ok_and(|commit| commit == pin.instead_of.0)
+    });
     // Without automation nobody has asked for a newer commit, so a sync that is going well is finished first.
     let is_going = spec.automation().is_none() && inventory.hold.is_none();
     let requested = inventory.operation.as_ref().filter(|it| is_going && it.requested && it.failure.is_none());
@@ -128,25 +116,28 @@ impl Shared {
         again: Again,
     ) -> Arc<Outlook> {
         let spec = &definition.spec;
-        let feed = self.feeds.follow(&spec.source, spec.interval());
+        let feed = self.feeds.follow(Subject::latest(spec.all_sources()), spec.interval());
         let mut slot = app.outlook.lock().await;
         let head = feed.head(not_before).await;
         let inventory = self.fleet.lock().inventory(&app.uid).cloned().unwrap_or_default();
-        let (source, snapshot) = match chosen(spec, &inventory, &head) {
-            Some(version) => (version.source.clone(), self.snapshot_of(version).await),
-            None => (spec.source.clone(), head.snapshot.clone()),
+        let (sources, snapshot) = match chosen(spec, &inventory, &head) {
+            Some(version) => (version.sources.clone(), self.checkout_of(version).await),
+            None => (spec.all_sources().to_vec(), head.snapshot.clone()),
         };
-        let pipeline = Pipeline::of(&source, &self.config_maps.read());
+        let pipelines = self.settled_pipelines(&sources).await;
         let inputs = Inputs {
             spec: spec.clone(),
             commit: snapshot.as_ref().map(|snapshot| snapshot.commit.clone()).map_err(Clone::clone),
-            pipeline: pipeline.as_ref().map(short_digest).map_err(Clone::clone),
+            pipeline: pipelines.as_ref().map(short_digest).map_err(Clone::clone),
             plugin_changes: self.plugin_changes.load(Relaxed),
             discovered: self.cluster.discovered(),
         };
         let store_changes = self.stores.changes();
-        let is_due =
-            |known: &Outlook| known.is_due(again) || known.store_changes.is_some_and(|seen| seen != store_changes);
+        let is_due = |known: &Outlook| {
+            known.is_due(again)
+                || known.asked.is_stale()
+                || known.store_changes.is_some_and(|seen| seen != store_changes)
+        };
         if let Some(known) = slot
             .as_ref()
             .filter(|known| known.inputs == inputs && known.head.commit() == head.commit() && !is_due(known))
@@ -158,20 +149,28 @@ impl Shared {
             .as_ref()
             .filter(|known| Arc::ptr_eq(&known.inputs.spec, spec))
             .and_then(|known| known.result.clone().ok());
+        let is_asked_for = matches!(again, Again::IfUnsure | Again::Uncached);
+        let (discovered, use_cache) =
+            (inputs.discovered.clone(), if again == Again::Uncached { UseCache::Overwrite } else { UseCache::Yes });
+        let asked = Asked::new(self, app, discovered.clone(), is_asked_for.then(Instant::now));
         let order = Order {
-            name: app.name.clone(),
             spec: spec.clone(),
-            source: source.clone(),
-            discovered: inputs.discovered.clone(),
+            sources: sources.clone(),
+            checkout: snapshot.clone(),
+            pipelines,
+            discovered,
+            asked: asked.clone(),
+            use_cache,
+            earlier,
         };
-        let use_cache = if again == Again::Uncached { UseCache::Overwrite } else { UseCache::Yes };
-        let (result, reads, stores) = self.make(app, order, snapshot.clone(), pipeline, earlier, use_cache).await;
+        let Attempt { result, reads, stores } = self.make(app, order).await;
         let refresh_at = self.stores.refresh_interval(&stores).map(|interval| now() + interval.as_millis() as Millis);
         let store_changes = (!stores.is_empty()).then_some(store_changes);
         let outlook = Arc::new(Outlook {
             feed,
             head,
-            source,
+            sources,
+            asked,
             snapshot: snapshot.ok(),
             result,
             reads,
@@ -190,126 +189,28 @@ impl Shared {
         slot.insert(outlook).clone()
     }
 
-    pub async fn snapshot_of(&self, version: &Version) -> Result<Snapshot, Refusal> {
-        self.feeds.snapshot(&version.source.repo_url, &version.commit, Instant::now()).await
+    pub async fn checkout_of(&self, version: &Version) -> Result<Checkout, Refusal> {
+        self.feeds.snapshot(&Subject::at(&version.sources, &version.commit), Instant::now()).await
     }
 
     /// Renders something that was synced before.
-    pub async fn render_version(self: &Arc<Self>, app: &App, version: &Version) -> Result<Arc<Target>, Refusal> {
-        self.make_version(app, version).await.0.map(|made| made.target)
-    }
-
-    pub async fn make_version(self: &Arc<Self>, app: &App, version: &Version) -> (Result<Made, Refusal>, Reads) {
+    pub async fn render_version(self: &Arc<Self>, app: &App, version: &Version) -> Attempt {
         let (spec, discovered) = (app.definition().spec.clone(), self.cluster.discovered());
-        let pipeline = Pipeline::of(&version.source, &self.config_maps.read());
-        let order = Order { name: app.name.clone(), spec, source: version.source.clone(), discovered };
-        let (result, reads, _) =
-            self.make(app, order, self.snapshot_of(version).await, pipeline, None, UseCache::Yes).await;
-        (result, reads)
+        let (pipelines, checkout) = (self.settled_pipelines(&version.sources).await, self.checkout_of(version).await);
+        let (sources, asked) = (version.sources.clone(), Asked::new(self, app, discovered.clone(), None));
+        self.make(
+            app,
+            Order { spec, sources, checkout, pipelines, discovered, asked, use_cache: UseCache::Yes, earlier: None },
+        )
+        .await
     }
 
-    /// Renders again without the cache, and says whether that gives other objects.
-    pub async fn second_render_differs(self: &Arc<Self>, made: &Made) -> Result<bool, Refusal> {
-        let job = made.job.clone();
-        let second = self.blocking(move |shared| shared.renderer.render(&job, UseCache::No)).await?;
-        match second.result {
-            Err(refusal) if refusal.reason.may_pass() => Err(refusal),
-            result => Ok(!result.is_ok_and(|rendered| rendered.same_as(&made.rendered))),
-        }
-    }
-
-    /// Also returns what it read, and which stores it asked.
-    async fn make(
-        self: &Arc<Self>,
-        app: &App,
-        order: Order,
-        snapshot: Result<Snapshot, Refusal>,
-        pipeline: Result<Pipeline, Refusal>,
-        earlier: Option<Made>,
-        use_cache: UseCache,
-    ) -> (Result<Made, Refusal>, Reads, BTreeSet<String>) {
-        let (snapshot, pipeline) = match (snapshot, pipeline) {
-            (Ok(snapshot), Ok(pipeline)) => (snapshot, pipeline),
-            (Err(refusal), _) | (_, Err(refusal)) => return (Err(refusal), <_>::default(), <_>::default()),
-        };
-        let made = self.blocking(move |shared| {
-            let job = order.job(&snapshot, pipeline, shared.stores.clone());
-            let rendering = shared.renderer.render(&job, use_cache);
-            let redactor =
-                rendering.result.as_ref().ok().and_then(|rendered| rendered.objects().first()?.redactor().cloned());
-            let (reads, stores) = (rendering.reads.clone(), rendering.stores.clone());
-            let key = shared.hash_key.get().expect("it is set before any task begins");
-            ((order.fit(job, rendering, snapshot.commit, earlier, key), reads, stores), redactor)
-        });
-        let (made, redactor) =
-            made.await.unwrap_or_else(|refusal| ((Err(refusal), <_>::default(), <_>::default()), None));
-        redactor.inspect(|redactor| app.remember_secrets(redactor));
-        made
-    }
-
-    pub async fn blocking<T: Send + 'static>(
-        self: &Arc<Self>,
-        work: impl FnOnce(&Self) -> T + Send + 'static,
-    ) -> Result<T, Refusal> {
-        let (turn, this) = (self.render_turns.clone().acquire_owned().await, self.clone());
-        let done = tokio::task::spawn_blocking(move || {
-            let _turn = turn;
-            work(&this)
-        });
-        done.await.map_err(|why| Reason::HostCallFailed.because(format!("the render was cut short: {why}")))
-    }
-}
-
-struct Order {
-    name: String,
-    spec: Arc<ApplicationSpec>,
-    source: Source,
-    discovered: Arc<Discovered>,
-}
-
-impl Order {
-    fn job(&self, snapshot: &Snapshot, pipeline: Pipeline, stores: Arc<Stores>) -> Job {
-        let (commit, Discovered { apis, version, api_versions }) = (snapshot.commit.clone(), &*self.discovered);
-        let spec = ApplicationSpec { source: self.source.clone(), ..(*self.spec).clone() };
-        let mut context = Context::new(&self.name, &spec).at(move || Some(commit));
-        let failure = || format!("the cluster's APIs are not known: discovery failed for {}", some_of(&apis.failed, 3));
-        let api_versions = if apis.failed.is_empty() { Ok(Some(api_versions.clone())) } else { Err(failure()) };
-        context.secrets = Some(stores);
-        context.cluster = ClusterFacts { version: Some(version.clone()), api_versions };
-        Job {
-            tree: snapshot.tree.clone(),
-            pipeline: pipeline.into(),
-            context: context.into(),
-            allow_empty: spec.allows_empty(),
-        }
-    }
-
-    fn fit(
-        &self,
-        job: Job,
-        rendering: Rendering,
-        commit: String,
-        earlier: Option<Made>,
-        key: &HashKey,
-    ) -> Result<Made, Refusal> {
-        let (rendered, apis) = (rendering.result?, &self.discovered.apis);
-        let target = match earlier.filter(|earlier| earlier.rendered.same_as(&rendered) && earlier.target.fits(apis)) {
-            Some(earlier) => earlier.target,
-            None => Arc::new(Target::new(&rendered, &self.spec, apis, key)?),
-        };
-        let (source, spec) = (&self.source, &self.spec);
-        let basis = Basis {
-            commit,
-            files: short_digest(&rendering.reads.fingerprint(&*job.tree)),
-            spec: short_digest(&(
-                &job.pipeline,
-                &source.repo_url,
-                &source.target_revision,
-                &spec.destination.namespace,
-                &spec.project,
-            )),
-            plugins: short_digest(&rendering.plugins),
-        };
-        Ok(Made { target, basis, messages: rendering.messages, job, rendered })
+    /// Returns once the plugins that they name have loaded.
+    async fn settled_pipelines(&self, sources: &[Source]) -> Result<Vec<Pipeline>, Refusal> {
+        let pipelines = order::pipelines(sources, &self.config_maps.read())?;
+        let names: Vec<_> =
+            pipelines.iter().flat_map(|pipeline| &pipeline.stages).map(|stage| stage.plugin.as_str()).collect();
+        self.plugin_loaders.settled(names.into_iter()).await;
+        Ok(pipelines)
     }
 }

@@ -22,7 +22,9 @@ impl Actor {
             tracing::warn!(app = self.app.name, %error, "cannot write the status");
             return false;
         }
-        for (kind, bad, reason) in [("Rendered", "False", "RenderRefused"), ("Conflict", "True", "Conflict")] {
+        for (kind, bad, reason) in
+            [("Rendered", "False", "RenderRefused"), ("Conflict", "True", "Conflict"), ("Expiring", "True", "Expiring")]
+        {
             let message = |status: &holdfast_api::ApplicationStatus| {
                 status.condition(kind).filter(|it| it.status == bad).map(|it| format!("{}: {}", it.reason, it.message))
             };

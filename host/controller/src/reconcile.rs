@@ -5,7 +5,7 @@ use std::{
     time::Instant,
 };
 
-use holdfast_api::Action;
+use holdfast_api::{Action, SyncState};
 use holdfast_objects::{Reason, Refusal};
 use holdfast_plan::{Occasion, Version};
 use holdfast_sync::{Error, Event, Goal, Ledger, LedgerError, Pass, Settings, World, nonce, now};
@@ -13,7 +13,9 @@ use holdfast_sync::{Error, Event, Goal, Ledger, LedgerError, Pass, Settings, Wor
 use crate::{
     actor::{Actor, Wait},
     app::Definition,
-    outlook::{Again, Made, Outlook},
+    feed::Subject,
+    order::Made,
+    outlook::{Again, Outlook},
     status::Outcome,
     world::Surroundings,
 };
@@ -56,8 +58,15 @@ impl Actor {
             outcome.report.workload.as_ref().and_then(|id| target?.get(id)),
         );
         self.followers.follow_users(&self.shared, &self.app, &mut outcome.report);
+        self.followers.follow_lookups(&self.shared, &self.app, outcome.outlook.as_deref());
+        outcome
+            .expiry()
+            .into_iter()
+            .filter(|expiry| expiry.warn_at > now())
+            .for_each(|expiry| outcome.report.wake_by(expiry.warn_at));
         let reported = outcome.is_gone
-            || (self.settle_approvals(&inventory).await & self.publish(&definition, &outcome, &inventory).await);
+            || (self.settle_approvals(&inventory).await & self.publish(&definition, &outcome, &inventory).await
+                && self.finish_renewal(&outcome).await);
 
         let may_pass =
             outcome.refusal.as_ref().is_some_and(|it| it.reason.may_pass() && it.reason != Reason::SourceUnavailable);
@@ -67,11 +76,7 @@ impl Actor {
             self.remembered.get_mut().prospects.clear();
         }
         Wait {
-            feed: outcome.outlook.as_ref().map(|outlook| outlook.feed.clone()),
-            head: outcome
-                .outlook
-                .as_ref()
-                .map(|outlook| outlook.head.commit().map(str::to_owned).map_err(Clone::clone)),
+            feeds: outcome.outlook.as_deref().map(Outlook::feeds).unwrap_or_default(),
             until: outcome.report.wake_at,
             failed: !reported || may_pass || outcome.error.is_some() || outcome.report.retry_soon,
             on_fleet,
@@ -133,7 +138,10 @@ impl Actor {
             &made.target,
             &Occasion { now: now(), commit, previous_commit: previous.as_ref().unwrap_or(commit), source_changed },
         );
-        if inventory.pin.take_if(|pin| pin.version.commit != *commit || pin.version.source != outlook.source).is_some()
+        if inventory
+            .pin
+            .take_if(|pin| pin.version.commit != *commit || pin.version.sources != outlook.sources)
+            .is_some()
         {
             world.record(Event {
                 warning: false,
@@ -141,7 +149,7 @@ impl Actor {
                 message: "the source has changed, so the rollback is over".to_owned(),
             });
         }
-        let version = Version { commit: commit.clone(), source: outlook.source.clone(), digest: made.target.digest };
+        let version = Version { commit: commit.clone(), sources: outlook.sources.clone(), digest: made.target.digest };
         if let Some(request) = request.filter(|request| matches!(request.action, Action::Sync | Action::Rollback)) {
             inventory.begin(version.clone(), true, nonce());
             if request.prune {
@@ -157,6 +165,16 @@ impl Actor {
         Ok(())
     }
 
+    /// Once the values of a renewed seed are applied, says so in the seed. Returns whether that worked.
+    async fn finish_renewal(&self, outcome: &Outcome) -> bool {
+        let seed = outcome
+            .outlook
+            .as_ref()
+            .and_then(|outlook| outlook.asked.record.lock().seed.or(self.shared.seeds.known(&self.app.name)));
+        let is_applied = seed.is_some_and(|seed| seed.is_renewing) && self.status.sync.status == SyncState::Synced;
+        !is_applied || self.shared.seeds.finish_renewal(&self.app.name).await.is_ok()
+    }
+
     /// Whether the objects that this render lacks have a cause in git or in the spec.
     async fn source_changed(&self, outlook: &Outlook, made: &Made) -> bool {
         let (inventory, new) = (&self.ledger.saved().inventory, &made.basis);
@@ -166,14 +184,14 @@ impl Actor {
         }
         // A new plugin may read other files than the old one did, so what it reads is compared across both commits.
         let (Ok(before), Some(now)) = (
-            self.shared.feeds.snapshot(&outlook.source.repo_url, &old.commit, Instant::now()).await,
+            self.shared.feeds.snapshot(&Subject::at(&outlook.sources, &old.commit), Instant::now()).await,
             outlook.snapshot.clone(),
         ) else {
             return old.plugins == new.plugins && (old.files != new.files || made.used_revision());
         };
         let reads = outlook.reads.clone();
         let files_differ =
-            self.shared.blocking(move |_| reads.fingerprint(&*before.tree) != reads.fingerprint(&*now.tree)).await;
+            self.shared.blocking(move |_| reads.fingerprint(&before.trees) != reads.fingerprint(&now.trees)).await;
         files_differ.unwrap_or(false) || (made.used_revision() && old.plugins == new.plugins)
     }
 

@@ -1,12 +1,12 @@
-//! What `holdfast sync`, `refresh`, `rollback` and `resume` ask for.
+//! What `holdfast sync`, `refresh`, `rollback`, `resume` and `renew` ask for.
 
 use std::{sync::Arc, time::Instant};
 
 use holdfast_api::{Action, Request};
 use holdfast_plan::Pin;
-use holdfast_sync::Error;
+use holdfast_sync::{ApiError, Error};
 
-use crate::{actor::Actor, app::Definition};
+use crate::{actor::Actor, app::Definition, feed::Subject};
 
 impl Actor {
     /// Does the part of a new request that decides what to render, and returns the request for the rest.
@@ -19,19 +19,28 @@ impl Actor {
             return Ok(None);
         };
         let spec = &definition.spec;
-        let head = self.shared.feeds.follow(&spec.source, spec.interval()).head(Some(Instant::now())).await;
+        let head = self
+            .shared
+            .feeds
+            .follow(Subject::latest(spec.all_sources()), spec.interval())
+            .head(Some(Instant::now()))
+            .await;
         let changed = Arc::make_mut(&mut inventory);
+        if request.action == Action::Renew {
+            self.shared.seeds.renew(&self.app.name, &request.id).await.map_err(|why| ApiError::new(0, why))?;
+            request.action = Action::Sync;
+        }
         match request.action {
             Action::Refresh => {}
             Action::Resume => changed.pin = None,
-            Action::Sync => (changed.pin, _) = (None, changed.abandon()),
+            Action::Sync | Action::Renew => (changed.pin, _) = (None, changed.abandon()),
             Action::Rollback => {
                 match (changed.history.iter().find(|release| Some(release.id) == request.to), head.commit()) {
                     (Some(release), Ok(commit)) => {
                         changed.pin = Some(Pin {
                             release: release.id,
                             version: release.version.clone(),
-                            instead_of: (commit.to_owned(), spec.source.clone()),
+                            instead_of: (commit.to_owned(), spec.all_sources().to_vec()),
                         });
                     }
                     _ => {

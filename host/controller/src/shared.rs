@@ -12,11 +12,14 @@ use holdfast_api::Approval;
 use holdfast_objects::ObjectId;
 use holdfast_plan::{Fleet, HashKey};
 use holdfast_render::{ConfigMaps, Renderer};
+use holdfast_source::{Policy, Sources};
 use holdfast_sync::{Change, Cluster};
 use parking_lot::{Mutex, RwLock};
 use tokio::sync::{Semaphore, watch};
 
-use crate::{RENDERS_AT_ONCE, app::App, events::Events, feed::Feeds, stores::Stores};
+use crate::{
+    RENDERS_AT_ONCE, app::App, events::Events, feed::Feeds, plugins::Loaders, seeds::SeedStore, stores::Stores,
+};
 
 /// Passes at once. They share the same few connections, so more would only take memory.
 const PASSES_AT_ONCE: usize = 64;
@@ -29,6 +32,8 @@ pub struct Shared {
     pub renderer: Renderer,
     pub feeds: Arc<Feeds>,
     pub stores: Arc<Stores>,
+    pub seeds: Arc<SeedStore>,
+    pub plugin_loaders: Loaders,
     /// Set before any Application's task begins.
     pub hash_key: OnceLock<HashKey>,
     pub events: Events,
@@ -42,7 +47,7 @@ pub struct Shared {
     pub config_maps: RwLock<ConfigMaps>,
     /// Those that have not been used and have not lapsed, by name.
     pub approvals: RwLock<HashMap<String, Approval>>,
-    /// Counts changes to the plugin folder.
+    /// Counts changes to Plugins and to the plugin folder.
     pub plugin_changes: AtomicU64,
     /// Fires when something happens that another Application's guard may be waiting for.
     pub fleet_news: watch::Sender<()>,
@@ -54,17 +59,19 @@ pub struct Shared {
 }
 
 impl Shared {
-    pub fn new(kube: kube::Config, render: holdfast_render::Options) -> anyhow::Result<Arc<Self>> {
+    pub fn new(kube: kube::Config, render: holdfast_render::Options, policy: Policy) -> anyhow::Result<Arc<Self>> {
         let (sender, mut changes) = tokio::sync::mpsc::unbounded_channel();
         let cluster = Arc::new(Cluster::new(kube, move |id, change| drop(sender.send((id.clone(), change))))?);
-        let git_dir = render.cache_dir.clone().unwrap_or_else(std::env::temp_dir).join("git");
+        let sources = Sources::new(render.cache_dir.clone().unwrap_or_else(std::env::temp_dir).join("sources"), policy);
         let shared = Arc::new(Self {
             events: Events::start(cluster.clone()),
             stores: Stores::new(cluster.client()),
+            seeds: SeedStore::new(&cluster),
+            plugin_loaders: <_>::default(),
             hash_key: OnceLock::new(),
             cluster,
             renderer: Renderer::new(render),
-            feeds: Feeds::new(git_dir),
+            feeds: Feeds::new(sources),
             fleet: <_>::default(),
             apps: <_>::default(),
             names: <_>::default(),
@@ -116,7 +123,10 @@ impl Shared {
             [fleet.holders(id), fleet.claimants(id)].concat()
         };
         for app in concerned.iter().filter_map(|uid| self.app(uid)) {
-            if change == Change::Relevant || !app.definition().spec.health_checks.is_empty() {
+            if app.looked_up.note_change(id)
+                || change == Change::Relevant
+                || !app.definition().spec.health_checks.is_empty()
+            {
                 app.wake();
             }
         }

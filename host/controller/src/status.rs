@@ -21,6 +21,7 @@ const MAX_HELD: usize = 200;
 const MAX_DRIFT: usize = 20;
 const MAX_NOTE_BYTES: usize = 600;
 const MAX_MESSAGE_BYTES: usize = 8000;
+const EXPIRY_NOTICE_SECONDS: u64 = 30 * 86_400;
 
 #[derive(Default)]
 pub struct Outcome {
@@ -31,6 +32,22 @@ pub struct Outcome {
     pub report: Report,
     /// There is nothing left to write a status to.
     pub is_gone: bool,
+}
+
+pub struct Expiry {
+    at: Millis,
+    pub warn_at: Millis,
+}
+
+impl Outcome {
+    /// Of the first generated certificate to expire. A short-lived one is announced in the last third of its life.
+    pub fn expiry(&self) -> Option<Expiry> {
+        let outlook = self.outlook.as_ref()?;
+        let (at, made_at) =
+            (outlook.result.as_ref().ok()?.expires?, outlook.asked.record.lock().seed.map_or(0, |seed| seed.made_at));
+        let notice = (at.saturating_sub(made_at) / 3).min(EXPIRY_NOTICE_SECONDS);
+        Some(Expiry { at: at.saturating_mul(1000), warn_at: (at - notice).saturating_mul(1000) })
+    }
 }
 
 pub fn derive(
@@ -96,6 +113,7 @@ pub fn derive(
         ("Rendered", rendered(definition, outcome, before)),
         ("DeletionHeld", held.or(Some((false, "NothingHeld".to_owned(), String::new())))),
         ("Conflict", conflict(report)),
+        ("Expiring", expiring(app, outcome, before)),
     ];
     let condition = |(kind, verdict): (&str, Option<Verdict>)| {
         let (is_true, reason, message) = verdict?;
@@ -178,6 +196,17 @@ fn rendered(definition: &Definition, outcome: &Outcome, before: &ApplicationStat
         .chain(&made.target.warnings)
         .chain(definition.request.as_ref().and_then(|request| request.as_ref().err()));
     Some((true, "Rendered".to_owned(), warnings.take(10).cloned().collect::<Vec<_>>().join("\n")))
+}
+
+fn expiring(app: &App, outcome: &Outcome, before: &ApplicationStatus) -> Option<Verdict> {
+    // A refused render says nothing about what is running.
+    if outcome.outlook.as_deref().and_then(Outlook::target).is_none() {
+        return before.condition("Expiring").map(|it| (true, it.reason.clone(), it.message.clone()));
+    }
+    let expiry = outcome.expiry().filter(|expiry| expiry.warn_at <= now())?;
+    let message =
+        format!("a generated certificate is valid until {}; run `holdfast renew {}`", time(expiry.at).0, app.name);
+    Some((true, "CertificateExpiring".to_owned(), message))
 }
 
 fn conflict(report: &Report) -> Option<Verdict> {

@@ -28,6 +28,8 @@ struct State {
     stores: HashMap<String, Arc<Store>>,
     /// The namespace's Secrets, apart from the controller's own.
     secrets: HashMap<String, BTreeMap<String, Vec<u8>>>,
+    /// The Secrets that `valuesFrom` has asked for.
+    named_by_applications: BTreeSet<String>,
     /// Counts the changes that could change what a store answers.
     changes: u64,
 }
@@ -66,7 +68,7 @@ impl Stores {
         is_news.then(|| state.put(name, spec.cloned())).is_some()
     }
 
-    /// Returns whether the change matters to a store.
+    /// Returns whether the change matters to a store or to a chart.
     pub fn set_secret(&self, name: &str, secret: Option<&Secret>) -> bool {
         let secret =
             secret.filter(|secret| !holdfast_plan::is_own_secret(name) && RepositorySecret::of(secret).is_none());
@@ -89,7 +91,9 @@ impl Stores {
             .filter(|(_, it)| uses_it(&it.spec))
             .map(|(name, it)| (name.clone(), it.spec.clone()))
             .collect();
-        users.into_iter().map(|(name, spec)| state.put(&name, Some(spec))).count() > 0
+        let is_named = state.named_by_applications.contains(name);
+        state.changes += u64::from(is_named);
+        users.into_iter().map(|(name, spec)| state.put(&name, Some(spec))).count() > 0 || is_named
     }
 
     pub fn changes(&self) -> u64 {
@@ -192,6 +196,11 @@ impl Secrets for Stores {
             Backend::Kubernetes => Err("a version is given, and Secrets keep none".to_owned()),
             Backend::Age(_) => Err("it holds age keys, which are for the sops plugin".to_owned()),
         })
+    }
+
+    fn beside(&self, name: &str) -> Result<Option<Data>, String> {
+        self.state.write().named_by_applications.insert(name.to_owned());
+        self.kubernetes_secret(name)
     }
 
     fn decrypt(&self, store: &str, ciphertext: &[u8]) -> Result<Option<Vec<u8>>, String> {

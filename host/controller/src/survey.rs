@@ -10,7 +10,7 @@ use std::{
 };
 
 use futures::StreamExt;
-use holdfast_api::{GROUP, HOME};
+use holdfast_api::{GROUP, HOME, Source};
 use holdfast_objects::ObjectId;
 use holdfast_plan::{Child, Inventory, Target, Version, guard::Sibling};
 use holdfast_render::Reads;
@@ -19,6 +19,7 @@ use holdfast_source::{Kind, Tree, TreeError};
 use crate::{
     app::{App, Definition},
     credentials::repository_name,
+    feed::Subject,
     outlook::{Again, Outlook},
     shared::Shared,
 };
@@ -121,7 +122,8 @@ impl Survey<'_> {
         // We may see a commit before our parent has applied it to us, and must not prune what we are about to render.
         let changes_us = |app: &Arc<App>| {
             let spec = &app.definition().spec;
-            self.own.is_some() && (&spec.source, &spec.destination) != (&child.spec.source, &child.spec.destination)
+            self.own.is_some()
+                && (spec.all_sources(), &spec.destination) != (child.spec.all_sources(), &child.spec.destination)
         };
         let is_news = |app: Arc<App>| if app.uid == self.app.uid { changes_us(&app) } else { !is_as_rendered(&app) };
         if child.id.namespace != HOME || !self.shared.named(&child.id.name).is_none_or(is_news) {
@@ -151,25 +153,27 @@ impl Survey<'_> {
     /// Whether the commits after `since` changed anything that a stuck Application reads, or might read.
     async fn was_touched(&self, look: &Look, since: &str) -> bool {
         let Some((own, now)) = self.own.and_then(|own| Some((own, own.snapshot.as_ref()?))) else { return false };
-        let (feeds, source) = (&self.shared.feeds, &look.app.definition().spec.source);
+        let (feeds, spec) = (&self.shared.feeds, &look.app.definition().spec);
+        if look.parent_reads.is_none() && !self.shares_repository(&look.app) {
+            return false;
+        }
+        // Several sources have no one commit to compare by, so the Application counts as touched.
+        let ([own_source], [source]) = (own.sources.as_slice(), spec.all_sources()) else { return true };
         if look.parent_reads.is_none() {
-            if !self.shares_repository(&look.app) {
-                return false;
-            }
-            let its_head = feeds.snapshot(&source.repo_url, &source.target_revision, own.head.since).await;
+            let its_head = feeds.snapshot(&Subject::latest(spec.all_sources()), own.head.since).await;
             if its_head.is_ok_and(|head| head.commit != now.commit)
-                && source.target_revision != own.source.target_revision
+                && source.target_revision != own_source.target_revision
             {
                 return false;
             }
         }
-        // A commit that can no longer be fetched proves nothing, so the Application counts as touched.
-        let Ok(before) = feeds.snapshot(&own.source.repo_url, since, Instant::now()).await else { return true };
-        let (before, reads) = (before.tree, self.reads_of(look, since).await);
-        let (now, folder) = (now.tree.clone(), source.path.clone());
+        // A commit that can no longer be fetched proves nothing either.
+        let Ok(before) = feeds.snapshot(&Subject::at(&own.sources, since), Instant::now()).await else { return true };
+        let (before, reads) = (before.trees, self.reads_of(look, since).await);
+        let (now, folder) = (now.trees.clone(), source.path.clone());
         let differs = move |_: &Shared| {
-            reads.fingerprint(&*before) != reads.fingerprint(&*now)
-                || folder_differs(&*before, &*now, &folder).unwrap_or(true)
+            reads.fingerprint(&before) != reads.fingerprint(&now)
+                || folder_differs(&*before[0], &*now[0], &folder).unwrap_or(true)
         };
         self.shared.blocking(differs).await.unwrap_or(true)
     }
@@ -182,12 +186,14 @@ impl Survey<'_> {
                 reads.extend(&outlook.reads);
                 self.inventory(&look.app).history.last().map(|release| release.version.clone())
             }
-            None => {
-                Some(Version { commit: since.into(), source: look.app.definition().spec.source.clone(), digest: 0 })
-            }
+            None => Some(Version {
+                commit: since.into(),
+                sources: look.app.definition().spec.all_sources().to_vec(),
+                digest: 0,
+            }),
         };
         if let Some(version) = earlier {
-            reads.extend(&self.shared.make_version(&look.app, &version).await.1);
+            reads.extend(&self.shared.render_version(&look.app, &version).await.reads);
         }
         reads
     }
@@ -221,8 +227,9 @@ impl Survey<'_> {
 
     fn shares_repository(&self, app: &App) -> bool {
         let ours = self.app.definition();
-        let source = self.own.map_or(&ours.spec.source, |own| &own.source);
-        repository_name(&source.repo_url) == repository_name(&app.definition().spec.source.repo_url)
+        let name = |source: &Source| (repository_name(&source.repo_url), source.chart.clone());
+        let ours: Vec<_> = self.own.map_or(ours.spec.all_sources(), |own| &own.sources).iter().map(name).collect();
+        app.definition().spec.all_sources().iter().any(|source| ours.contains(&name(source)))
     }
 }
 

@@ -15,7 +15,7 @@ use holdfast_plan::{
 use holdfast_sync::{Event, World};
 use parking_lot::Mutex;
 
-use crate::{app::App, outlook::Outlook, shared::Shared, survey::Survey};
+use crate::{app::App, feed::Subject, outlook::Outlook, shared::Shared, survey::Survey};
 
 /// Answers that stay true from one pass to the next.
 #[derive(Default)]
@@ -98,7 +98,7 @@ impl World for Surroundings<'_> {
             if let Some((_, target)) = self.remembered.lock().earlier.as_ref().filter(|(known, _)| known == version) {
                 return Ok(target.clone());
             }
-            let target = self.shared.render_version(self.app, version).await?;
+            let target = self.shared.render_version(self.app, version).await.result?.target;
             self.remembered.lock().earlier = Some((version.clone(), target.clone()));
             Ok(target)
         };
@@ -134,9 +134,7 @@ impl World for Surroundings<'_> {
             };
             let is_ready = other.status.observed_generation == other.generation && other.status.is_ready();
             // Ready for the commit before ours says nothing about what this commit asks of it.
-            let (source, own_source) = (&other.spec.source, &own.spec.source);
-            let is_same_branch =
-                (&source.repo_url, &source.target_revision) == (&own_source.repo_url, &own_source.target_revision);
+            let is_same_branch = Subject::latest(other.spec.all_sources()) == Subject::latest(own.spec.all_sources());
             let is_behind = is_same_branch
                 && self
                     .outlook

@@ -19,6 +19,8 @@ pub enum Reason {
     PathNotFound,
     PluginNotFound,
     PluginInvalid,
+    DigestMismatch,
+    InvalidParams,
     CapabilityDenied,
     PluginError,
     PluginTrapped,
@@ -57,6 +59,7 @@ impl Reason {
         matches!(
             self,
             Self::SourceUnavailable
+                | Self::DigestMismatch
                 | Self::TimedOut
                 | Self::HostCallFailed
                 | Self::SecretUnavailable

@@ -1,7 +1,7 @@
 //! Validation: the only way to make a [`Rendered`].
 
 use std::{
-    collections::{HashMap, hash_map::Entry},
+    collections::{HashMap, HashSet, hash_map::Entry},
     sync::Arc,
 };
 
@@ -61,6 +61,21 @@ impl Rendered {
                 .map(|object| Object { redactor: Some(redactor.clone()), ..object.clone() })
                 .collect(),
         }
+    }
+
+    /// Joins the renders of several sources. As in Argo CD a later source's object replaces an earlier one's;
+    /// those are returned too.
+    pub fn merge(mut parts: Vec<Self>) -> (Self, Vec<ObjectId>) {
+        if parts.len() == 1 {
+            return (parts.remove(0), Vec::new());
+        }
+        let mut seen = HashSet::new();
+        let latest_first = parts.iter().flat_map(Self::objects).rev();
+        let (kept, replaced): (Vec<_>, Vec<_>) = latest_first.partition(|object| seen.insert(&object.id));
+        (
+            Self { objects: kept.into_iter().rev().cloned().collect() },
+            replaced.into_iter().map(|object| object.id.clone()).collect(),
+        )
     }
 
     pub fn objects(&self) -> &[Object] {

@@ -13,8 +13,9 @@ const DEFAULT_RETRIES: u32 = 5;
 /// Enough to render something again.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Version {
+    /// One for each source, joined by commas. A chart's is its version.
     pub commit: String,
-    pub source: Source,
+    pub sources: Vec<Source>,
     /// Of the target that it rendered to.
     pub digest: u64,
 }
@@ -59,8 +60,8 @@ pub struct Release {
 pub struct Pin {
     pub release: u32,
     pub version: Version,
-    /// The commit and source that it was asked for at.
-    pub instead_of: (String, Source),
+    /// The commit and sources that it was asked for at.
+    pub instead_of: (String, Vec<Source>),
 }
 
 impl Operation {

@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use serde_json::{Value, json};
 
-use crate::{Secrets, Stage, Variable};
+use crate::{Live, Remotes, Secrets, Seeds, Stage, Variable};
 
 type Lazy<T> = LazyLock<T, Box<dyn FnOnce() -> T + Send>>;
 
@@ -20,6 +20,9 @@ pub struct Context {
     pub revision: Lazy<Option<String>>,
     pub cluster: ClusterFacts,
     pub secrets: Option<Arc<dyn Secrets>>,
+    pub remotes: Option<Arc<dyn Remotes>>,
+    pub live: Option<Arc<dyn Live>>,
+    pub seeds: Option<Arc<dyn Seeds>>,
 }
 
 #[derive(Clone, Debug)]
@@ -36,17 +39,20 @@ impl Default for ClusterFacts {
 }
 
 impl Context {
-    pub fn new(app_name: &str, spec: &holdfast_api::ApplicationSpec) -> Self {
+    pub fn new(app_name: &str, spec: &holdfast_api::ApplicationSpec, source: &holdfast_api::Source) -> Self {
         Self {
             app_name: app_name.to_owned(),
             namespace: Some(spec.destination.namespace.clone()).filter(|namespace| !namespace.is_empty()),
             project: if spec.project.is_empty() { "default".to_owned() } else { spec.project.clone() },
-            repo_url: holdfast_source::redact_url(&spec.source.repo_url),
-            path: spec.source.path.clone(),
-            target_revision: spec.source.target_revision.clone(),
+            repo_url: holdfast_source::redact_url(&source.repo_url),
+            path: source.path.clone(),
+            target_revision: source.target_revision.clone(),
             revision: LazyLock::new(Box::new(|| None)),
             cluster: ClusterFacts::default(),
             secrets: None,
+            remotes: None,
+            live: None,
+            seeds: None,
         }
     }
 

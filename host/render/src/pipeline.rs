@@ -10,6 +10,7 @@ use serde::Serialize;
 use crate::{
     cache::Questions,
     question::{Question, SourceQuestion},
+    values_from,
 };
 
 /// The files that decide the plugin of a folder with no declared pipeline, strongest first.
@@ -37,6 +38,8 @@ pub struct Stage {
     /// A JSON object with sorted keys.
     pub params: String,
     pub variables: BTreeMap<String, Variable>,
+    /// The secrets among Helm's `valuesFrom`, each with its place in the list.
+    pub secret_values: Vec<(usize, api::ValuesFrom)>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -49,15 +52,26 @@ pub enum Variable {
 
 impl Stage {
     pub fn named(plugin: &str) -> Self {
-        Self { plugin: plugin.to_owned(), params: "{}".to_owned(), variables: BTreeMap::new() }
+        Self {
+            plugin: plugin.to_owned(),
+            params: "{}".to_owned(),
+            variables: BTreeMap::new(),
+            secret_values: Vec::new(),
+        }
     }
 }
 
 impl Pipeline {
     pub fn of(source: &api::Source, config_maps: &ConfigMaps) -> Result<Self, Refusal> {
-        let stage = |stage: api::Stage| {
-            let variables = variables(&stage, config_maps)?;
-            Ok(Stage { plugin: stage.name, params: serde_json::Value::Object(stage.params.0).to_string(), variables })
+        let stage = |mut stage: api::Stage| {
+            let (variables, secret_values) =
+                (variables(&stage, config_maps)?, values_from::take(&mut stage, config_maps)?);
+            Ok(Stage {
+                plugin: stage.name,
+                params: serde_json::Value::Object(stage.params.0).to_string(),
+                variables,
+                secret_values,
+            })
         };
         let stages = source.stages().and_then(|stages| stages.into_iter().map(stage).collect());
         Ok(Self { path: source.path.clone(), stages: stages.map_err(|why: String| Reason::InvalidSpec.because(why))? })

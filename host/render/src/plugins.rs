@@ -1,4 +1,4 @@
-//! Finds a plugin's bytes by name. Nothing else tells a bundled plugin from a user's.
+//! Finds a plugin's bytes by name. Only their default grants tell the bundled plugins from a user's.
 
 use std::{
     borrow::Cow,
@@ -10,12 +10,16 @@ use std::{
 };
 
 use blake3::Hash;
+use holdfast_api::Grant;
 use holdfast_objects::{Reason, Refusal};
 use parking_lot::Mutex;
 
-use crate::sandbox::{Loaded, Sandbox};
+use crate::{
+    Grants, Lifetime, Limits, Options,
+    sandbox::{Loaded, Sandbox},
+};
 
-const MAX_PLUGIN_BYTES: u64 = 128 << 20;
+pub const MAX_PLUGIN_BYTES: u64 = 128 << 20;
 
 /// The plugins inside the binary: name, blake3 hash, component.
 pub type Bundle = &'static [(&'static str, [u8; 32], &'static [u8])];
@@ -23,7 +27,15 @@ pub type Bundle = &'static [(&'static str, [u8; 32], &'static [u8])];
 /// Changes whenever a file's content does: inode, size, and the time of the last change.
 type Stamp = (u64, u64, i64, i64);
 
-pub(crate) struct Plugin {
+/// A component, with what it may do.
+#[derive(Clone)]
+pub struct Plugin {
+    pub(crate) code: Arc<Code>,
+    pub grants: Grants,
+    pub limits: Limits,
+}
+
+pub(crate) struct Code {
     pub digest: Hash,
     wasm: Cow<'static, [u8]>,
     /// Filled on the first cache miss. Other renders of this plugin wait for it; no other plugin's do.
@@ -31,14 +43,27 @@ pub(crate) struct Plugin {
 }
 
 pub(crate) struct Plugins {
-    bundled: BTreeMap<&'static str, Arc<Plugin>>,
+    declared: Mutex<HashMap<String, Result<Plugin, Refusal>>>,
+    bundled: BTreeMap<&'static str, Arc<Code>>,
     dir: Option<PathBuf>,
     /// Whether a name that ends in `.wasm` is a path. An Application in a cluster may not name files.
     paths_allowed: bool,
-    files: Mutex<HashMap<PathBuf, (Stamp, Arc<Plugin>)>>,
+    files: Mutex<HashMap<PathBuf, (Stamp, Arc<Code>)>>,
+    grants: Vec<(String, Grant)>,
+    limits: Limits,
 }
 
 impl Plugin {
+    pub fn new(wasm: Vec<u8>, grants: Grants, limits: Limits) -> Self {
+        Self { code: Code::new(blake3::hash(&wasm), wasm.into()), grants, limits }
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.code.wasm
+    }
+}
+
+impl Code {
     fn new(digest: Hash, wasm: Cow<'static, [u8]>) -> Arc<Self> {
         Arc::new(Self { digest, wasm, loaded: Mutex::new(None) })
     }
@@ -53,32 +78,60 @@ impl Plugin {
 }
 
 impl Plugins {
-    pub fn new(bundle: Bundle, dir: Option<PathBuf>, paths_allowed: bool) -> Self {
-        let bundled =
-            bundle.iter().map(|&(name, digest, wasm)| (name, Plugin::new(digest.into(), wasm.into()))).collect();
-        Self { bundled, dir, paths_allowed, files: Mutex::default() }
+    pub fn new(options: &Options) -> Self {
+        Self {
+            declared: Mutex::default(),
+            bundled: options
+                .bundle
+                .iter()
+                .map(|&(name, digest, wasm)| (name, Code::new(digest.into(), wasm.into())))
+                .collect(),
+            dir: options.plugin_dir.clone(),
+            paths_allowed: options.lifetime == Lifetime::Command,
+            files: Mutex::default(),
+            grants: options.grants.clone(),
+            limits: options.limits,
+        }
     }
 
-    /// `NAME.wasm` in the plugin folder comes before a bundled plugin of that name.
-    pub fn find(&self, name: &str) -> Result<Arc<Plugin>, Refusal> {
+    pub fn declare(&self, name: &str, plugin: Option<Result<Plugin, Refusal>>) {
+        match plugin {
+            Some(plugin) => self.declared.lock().insert(name.to_owned(), plugin),
+            None => self.declared.lock().remove(name),
+        };
+    }
+
+    /// A declared plugin comes first, then `NAME.wasm` in the plugin folder, then the bundle.
+    pub fn find(&self, name: &str) -> Result<Plugin, Refusal> {
+        if let Some(declared) = self.declared.lock().get(name) {
+            return declared.clone();
+        }
         if self.paths_allowed && name.ends_with(".wasm") {
-            return self.file(Path::new(name))?.ok_or_else(|| Reason::PluginNotFound.because("there is no such file"));
+            let code =
+                self.file(Path::new(name))?.ok_or_else(|| Reason::PluginNotFound.because("there is no such file"))?;
+            let stem = Path::new(name).file_stem().unwrap_or_default().to_string_lossy();
+            return Ok(self.granted(&stem, code, Grants::default()));
         }
         let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
         if let Some(dir) = self.dir.as_ref().filter(|_| is_plain)
-            && let Some(plugin) = self.file(&dir.join(format!("{name}.wasm")))?
+            && let Some(code) = self.file(&dir.join(format!("{name}.wasm")))?
         {
-            return Ok(plugin);
+            return Ok(self.granted(name, code, Grants::default()));
         }
-        self.bundled.get(name).cloned().ok_or_else(|| {
+        let code = self.bundled.get(name).ok_or_else(|| {
             let bundled = self.bundled.keys().copied().collect::<Vec<_>>().join(", ");
-            let message =
-                format!("there is no such plugin. Bundled: {bundled}. Others load from NAME.wasm in --plugin-dir");
+            let message = format!("there is no such plugin. Bundled: {bundled}. Others come from a Plugin resource, or NAME.wasm in --plugin-dir");
             Reason::PluginNotFound.because(message)
-        })
+        })?;
+        Ok(self.granted(name, code.clone(), Grants::of_bundled(name)))
     }
 
-    fn file(&self, path: &Path) -> Result<Option<Arc<Plugin>>, Refusal> {
+    fn granted(&self, name: &str, code: Arc<Code>, mut grants: Grants) -> Plugin {
+        grants.extend(self.grants.iter().filter(|(to, _)| to == name || to == "*").map(|(_, grant)| *grant));
+        Plugin { code, grants, limits: self.limits }
+    }
+
+    fn file(&self, path: &Path) -> Result<Option<Arc<Code>>, Refusal> {
         let unreadable = |why: &dyn std::fmt::Display| {
             Reason::PluginInvalid.because(format!("cannot read {}: {why}", path.display()))
         };
@@ -97,7 +150,7 @@ impl Plugins {
             return Ok(Some(plugin.clone()));
         }
         let wasm = fs::read(path).map_err(|why| unreadable(&why))?;
-        let plugin = Plugin::new(blake3::hash(&wasm), wasm.into());
+        let plugin = Code::new(blake3::hash(&wasm), wasm.into());
         files.insert(path.to_owned(), (stamp(&metadata), plugin.clone()));
         Ok(Some(plugin))
     }

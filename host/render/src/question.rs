@@ -7,12 +7,19 @@ use holdfast_objects::digest;
 use holdfast_source::{SharedTree, Tree, TreeError};
 use serde::{Deserialize, Serialize};
 
-use crate::{Context, Stage, sandbox::Capability, secrecy::Fetched};
+use crate::{Lookup, Remote};
 
+/// The cache asks them again in this order, so a remote is in place before its files are asked for.
+/// Questions to a SecretStore are missing: a stage that asks one is never cached.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Question {
+    Fetch(Box<Remote>),
     Source(SourceQuestion),
     Context(ContextQuestion),
+    Seed,
+    SeedAge,
+    Live(Box<Lookup>),
+    Inner(Box<InnerStage>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -33,45 +40,16 @@ pub(crate) enum ContextQuestion {
     ApiVersions,
 }
 
-/// What one stage's questions are put to.
-#[derive(Clone)]
-pub(crate) struct World {
-    pub tree: SharedTree,
-    pub context: Arc<Context>,
-    pub stage: Arc<Stage>,
-    pub grants: &'static [Capability],
-    pub fetched: Arc<Fetched>,
-    /// The stage's input may hold a secret.
-    pub is_tainted: bool,
-    pub shows_secrets: bool,
-}
-
-impl World {
-    /// The hash that asking would record, or `None` if the host could not answer.
-    pub fn fingerprint(&self, question: &Question) -> Option<Hash> {
-        match question {
-            Question::Source(question) => question.fingerprint(&*self.tree).ok(),
-            Question::Context(question) => self.answer(question).ok().as_ref().map(digest),
-        }
-    }
-
-    /// Every answer about the context is some strings, or "not found".
-    pub fn answer(&self, question: &ContextQuestion) -> Result<Option<Vec<String>>, String> {
-        let (context, one) = (&self.context, |text| vec![text]);
-        Ok(match question {
-            ContextQuestion::Variable(name) => context.variable(&self.stage, name)?.map(one),
-            ContextQuestion::VariableNames => Some(self.stage.variables.keys().cloned().collect()),
-            ContextQuestion::AppName => Some(one(context.app_name.clone())),
-            ContextQuestion::Namespace => context.namespace.clone().map(one),
-            ContextQuestion::Revision => context.revision.clone().map(one),
-            ContextQuestion::KubeVersion => context.cluster.version.clone().map(one),
-            ContextQuestion::ApiVersions => context.cluster.api_versions.clone()?.map(|versions| versions.to_vec()),
-        })
-    }
+/// A stage that another plugin asks for.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct InnerStage {
+    pub plugin: String,
+    pub folder: String,
+    pub params: String,
 }
 
 impl SourceQuestion {
-    fn fingerprint(&self, tree: &dyn Tree) -> Result<Hash, TreeError> {
+    pub fn fingerprint(&self, tree: &dyn Tree) -> Result<Hash, TreeError> {
         Ok(match self {
             Self::Read(path) => digest(&tree.content_id(path)?),
             Self::List(path) => digest(&tree.list(path)?),
@@ -80,10 +58,11 @@ impl SourceQuestion {
     }
 }
 
-/// What a render asked of its repository, absences and listings included.
+/// What a render asked of its repositories, absences and listings included.
 #[derive(Clone, Debug, Default)]
 pub struct Reads {
-    pub(crate) stages: Vec<Arc<[Question]>>,
+    /// Each stage's questions, with the number of its source.
+    pub(crate) stages: Vec<(usize, Arc<[Question]>)>,
 }
 
 impl Reads {
@@ -92,12 +71,16 @@ impl Reads {
         self.stages.extend(other.stages.iter().cloned());
     }
 
-    /// One hash of the answers that a tree gives. A commit touched these reads if it changed the hash.
-    pub fn fingerprint(&self, tree: &dyn Tree) -> Hash {
-        let questions = self.stages.iter().flat_map(|stage| stage.iter());
-        let source: BTreeSet<_> = questions
-            .filter_map(|question| if let Question::Source(source) = question { Some(source) } else { None })
+    /// One hash of the answers that the sources' trees give. A commit touched these reads if it changed the hash.
+    pub fn fingerprint(&self, trees: &[SharedTree]) -> Hash {
+        let questions =
+            self.stages.iter().flat_map(|(source, stage)| stage.iter().map(move |question| (*source, question)));
+        let about_files: BTreeSet<_> = questions
+            .filter_map(
+                |(source, question)| if let Question::Source(asked) = question { Some((source, asked)) } else { None },
+            )
             .collect();
-        digest(&source.into_iter().map(|question| (question, question.fingerprint(tree).ok())).collect::<Vec<_>>())
+        let answer = |(source, question): (usize, &SourceQuestion)| question.fingerprint(&**trees.get(source)?).ok();
+        digest(&about_files.into_iter().map(|asked| (asked, answer(asked))).collect::<Vec<_>>())
     }
 }

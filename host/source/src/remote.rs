@@ -35,7 +35,7 @@ impl Remote {
 }
 
 impl Credentials {
-    pub(crate) fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.parts().iter().all(|(_, part)| part.is_none())
     }
 

@@ -6,7 +6,7 @@ mod pass;
 
 use std::time::SystemTime;
 
-pub use cluster::{ApiError, Change, Cluster, Discovered, follow};
+pub use cluster::{ApiError, Change, Cluster, Detail, Discovered, follow};
 use holdfast_plan::Millis;
 use k8s_openapi::jiff::Timestamp;
 pub use ledger::{INVENTORY_LABEL, Ledger, LedgerError, Loaded, decode_inventory};
@@ -24,6 +24,11 @@ pub fn timestamp(millis: Millis) -> Timestamp {
 /// 48 random bits, in hex.
 pub fn nonce() -> String {
     format!("{:.12}", uuid::Uuid::new_v4().simple().to_string())
+}
+
+/// 288 random bits, in hex.
+pub fn random_key() -> String {
+    (0..6).map(|_| nonce()).collect()
 }
 
 /// Why a pass ended early. Nothing is lost; the next one goes on from what was saved.

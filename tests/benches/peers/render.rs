@@ -66,7 +66,7 @@ fn in_process(table: &mut Table, repo: &Repo, cache: &Path) {
     let pipeline = Arc::new(Pipeline { path: "apps/shop".to_owned(), stages: vec![stage] });
     let render = |not_before, use_cache| {
         let snapshot = repository.snapshot("main", not_before).unwrap();
-        let context = Context::new("shop", &ApplicationSpec::default()).at(|| Some(snapshot.commit));
+        let context = Context::new("shop", &ApplicationSpec::default(), &<_>::default()).at(|| Some(snapshot.commit));
         let job = Job { tree: snapshot.tree, pipeline: pipeline.clone(), context: context.into(), allow_empty: false };
         let rendered = renderer.render(&job, use_cache).result.unwrap();
         assert_eq!(rendered.objects().len(), 10);

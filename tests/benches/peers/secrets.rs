@@ -29,6 +29,10 @@ impl Secrets for Counted {
         self.0.read(path, version)
     }
 
+    fn beside(&self, _: &str) -> Result<Option<Data>, String> {
+        Ok(None)
+    }
+
     fn decrypt(&self, _: &str, _: &[u8]) -> Result<Option<Vec<u8>>, String> {
         Err("this store has no age keys".to_owned())
     }
@@ -63,7 +67,11 @@ pub fn run(table: &mut Table) {
         tree: repository.unwrap().snapshot("main", Instant::now()).unwrap().tree,
         pipeline: Pipeline { path: String::new(), stages: vec![Stage::named("directory"), Stage::named("vault")] }
             .into(),
-        context: Context { secrets: Some(store.clone()), ..Context::new("app", &ApplicationSpec::default()) }.into(),
+        context: Context {
+            secrets: Some(store.clone()),
+            ..Context::new("app", &ApplicationSpec::default(), &<_>::default())
+        }
+        .into(),
         allow_empty: false,
     };
     let renderer = Renderer::new(Options::new(holdfast_bundled::PLUGINS, Lifetime::Service { concurrency: 1 }));

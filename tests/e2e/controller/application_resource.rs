@@ -49,7 +49,7 @@ fn what_cannot_be_honoured_is_refused_by_name() {
 
     let unsupported = [
         (json!({"destination": {"server": "https://other.example.com"}}), "spec.destination.server"),
-        (json!({"source": {"chart": "web"}}), "spec.source.chart"),
+        (json!({"source": {"chart": "web"}}), "`chart` or `path`"),
         (json!({"source": {"directory": {}, "plugins": [{"name": "envsubst"}]}}), "only one of"),
         (json!({"syncPolicy": {"syncOptions": ["Prune=never"]}}), "Prune=never"),
     ];

@@ -70,8 +70,8 @@ fn cache_partial_render(scene: &Scene, commit: &str) {
     let repository = Repositories::new(scene.dir().join("git")).get(&remote).unwrap();
     let job = Job {
         tree: Arc::new(Truncating(repository.snapshot(commit, Instant::now()).unwrap().tree)),
-        pipeline: Pipeline::of(&spec.source, &<_>::default()).unwrap().into(),
-        context: Context::new("web", &spec).into(),
+        pipeline: Pipeline::of(&spec.all_sources()[0], &<_>::default()).unwrap().into(),
+        context: Context::new("web", &spec, &spec.all_sources()[0]).into(),
         allow_empty: false,
     };
     let options = Options::new(holdfast_bundled::PLUGINS, Lifetime::Service { concurrency: 1 });

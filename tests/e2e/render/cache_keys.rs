@@ -108,9 +108,9 @@ fn reads_cover_the_files_that_choose_the_plugin() {
     let project = Project::with_two_objects();
     project.repo.write("app/Chart.yaml", "name: web");
     let (reads, tree) = (project.render("").reads, project.job_in_folder("").tree);
-    let with_chart = reads.fingerprint(&*tree);
+    let with_chart = reads.fingerprint(std::slice::from_ref(&tree));
     project.repo.remove("app/Chart.yaml");
-    assert_ne!(reads.fingerprint(&*tree), with_chart);
+    assert_ne!(reads.fingerprint(std::slice::from_ref(&tree)), with_chart);
 }
 
 #[test]
@@ -119,10 +119,10 @@ fn reads_cover_a_link_on_the_way_to_the_folder() {
     project.repo.write("next/a.yaml", config_map("a", "1"));
     project.link("current", "app");
     let (reads, tree) = (project.render("path: current").reads, project.job_in_folder("").tree);
-    let before = reads.fingerprint(&*tree);
+    let before = reads.fingerprint(std::slice::from_ref(&tree));
     project.repo.write("README.md", "Unrelated.");
-    assert_eq!(reads.fingerprint(&*tree), before);
+    assert_eq!(reads.fingerprint(std::slice::from_ref(&tree)), before);
     fs::remove_file(project.repo.path().join("current")).unwrap();
     project.link("current", "next");
-    assert_ne!(reads.fingerprint(&*tree), before);
+    assert_ne!(reads.fingerprint(std::slice::from_ref(&tree)), before);
 }

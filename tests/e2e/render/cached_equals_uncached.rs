@@ -100,7 +100,11 @@ fn after_random_edits() {
                 (cached, uncached) => assert_eq!(cached.as_ref().err(), uncached.as_ref().err(), "{case}"),
             }
             assert_eq!((&cached.messages, &cached.plugins), (&uncached.messages, &uncached.plugins), "{case}");
-            assert_eq!(cached.reads.fingerprint(&*job.tree), uncached.reads.fingerprint(&*job.tree), "{case}");
+            assert_eq!(
+                cached.reads.fingerprint(std::slice::from_ref(&job.tree)),
+                uncached.reads.fingerprint(std::slice::from_ref(&job.tree)),
+                "{case}"
+            );
             hits += u64::from(project.renderer.counts().cache_hits > before);
             refused += u64::from(cached.result.is_err());
         }

@@ -38,8 +38,8 @@ fn each_failure_has_its_own_reason() {
         ("conflicting-duplicates", Reason::ConflictingDuplicates, "at twice-a.yaml:1 and at twice-b.yaml:1"),
         ("cluster", Reason::CapabilityDenied, "`cluster`"),
         ("secrets", Reason::CapabilityDenied, "`secrets`"),
-        ("seed", Reason::CapabilityDenied, "seeds"),
-        ("fetch", Reason::CapabilityDenied, "remote"),
+        ("seed", Reason::HostCallFailed, "no seed"),
+        ("fetch", Reason::HostCallFailed, "fetched"),
     ] {
         assert_refused(&project, &mode(name), reason, clue);
     }

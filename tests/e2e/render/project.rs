@@ -92,8 +92,8 @@ impl Project {
             serde_json::from_value(json!({"source": source, "destination": {"namespace": "shop"}})).unwrap();
         Job {
             tree: Arc::new(Folder::open(self.repo.path()).unwrap()),
-            pipeline: Pipeline::of(&spec.source, &self.config_maps).unwrap().into(),
-            context: Context::new("web", &spec).into(),
+            pipeline: Pipeline::of(&spec.all_sources()[0], &self.config_maps).unwrap().into(),
+            context: Context::new("web", &spec, &spec.all_sources()[0]).into(),
             allow_empty: false,
         }
     }

@@ -68,7 +68,7 @@ fn object(kind: &str, rest: &str) -> String {
 #[test]
 fn the_canary_is_found_nowhere_and_a_planted_one_is() {
     let (mut scene, vault, mut evidence) = (idle_scene(), VaultServer::start(), Evidence::default());
-    scene.controller_args.extend(["--log-level=trace".to_owned(), "--grant-secrets=misbehaving".to_owned()]);
+    scene.controller_args.extend(["--log-level=trace".to_owned(), "--grant=misbehaving=secrets".to_owned()]);
     scene.install_plugin("misbehaving", misbehaving());
     scene.start_controller();
     root_store(&scene, &vault);
@@ -178,7 +178,7 @@ fn the_canary_is_found_nowhere_and_a_planted_one_is() {
 
     evidence.collect(&scene);
     evidence.files(&scene.dir().join("cache/renders"));
-    evidence.files(&scene.dir().join("cache/git"));
+    evidence.files(&scene.dir().join("cache/sources"));
     evidence.files(&Path::new(env!("CARGO_TARGET_TMPDIR")).join("secrets-cli/renders"));
     evidence.0.push(("log".to_owned(), fs::read(scene.dir().join("controller.log")).unwrap()));
     assert_eq!(evidence.leaks(), [""; 0]);

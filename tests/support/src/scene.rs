@@ -246,7 +246,7 @@ impl Drop for Scene {
             let name = application["metadata"]["name"].as_str().unwrap_or_default();
             plane.patch("test", "Application", HOME, name, &json!({"metadata": {"finalizers": null}}));
         }
-        for kind in ["Application", "Approval", "SecretStore", "Secret", "ConfigMap", "Event"] {
+        for kind in ["Application", "Approval", "Plugin", "SecretStore", "Secret", "ConfigMap", "Event"] {
             plane.delete(kind, HOME, "");
         }
         IDLE.lock().expect("no test panics here").push(plane);

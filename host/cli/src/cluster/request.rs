@@ -1,4 +1,4 @@
-//! The commands that ask the controller for something: sync, refresh, rollback, suspend and resume.
+//! The commands that ask the controller for something: sync, renew, refresh, rollback, suspend and resume.
 
 use std::time::Duration;
 
@@ -40,6 +40,12 @@ pub async fn sync(SyncArgs { args, prune }: SyncArgs) -> anyhow::Result<()> {
     let (api, application) = args.app.get().await?;
     refuse_if_suspended(&application, &args)?;
     ask(api, &args, (Action::Sync, prune, None), json!({})).await
+}
+
+pub async fn renew(args: Args) -> anyhow::Result<()> {
+    let (api, application) = args.app.get().await?;
+    refuse_if_suspended(&application, &args)?;
+    ask(api, &args, (Action::Renew, false, None), json!({})).await
 }
 
 pub async fn refresh(args: Args) -> anyhow::Result<()> {
@@ -103,7 +109,7 @@ async fn ask(
     if args.timeout.is_zero() {
         return Ok(());
     }
-    let syncs = matches!(action, Action::Sync | Action::Rollback);
+    let syncs = matches!(action, Action::Sync | Action::Rollback | Action::Renew);
     let is_over = |application: Option<&Application>| {
         let Some(application) = application else { return true };
         application.status.as_ref().is_some_and(|status| {

@@ -1,11 +1,12 @@
-//! Reads an Application, and the ConfigMaps beside it, from a file.
+//! Reads an Application, and the ConfigMaps and Secrets beside it, from a file.
 
 use std::{env, fs, path::Path};
 
 use anyhow::{Context, bail};
 use holdfast_api::{ApplicationSpec, GROUP};
-use holdfast_manifest::{Node, into_objects, split_api_version, yaml};
+use holdfast_manifest::{Diagnostic, Node, into_objects, split_api_version, yaml};
 use holdfast_render::ConfigMaps;
+use k8s_openapi::{ByteString, api::core::v1::Secret};
 
 use super::{Args, Subject, invalid, root};
 
@@ -29,7 +30,7 @@ pub fn read(file: &Path, args: &Args) -> anyhow::Result<Subject> {
     };
     holdfast_manifest::check_object(application)?;
     let spec = application.get("spec").ok_or_else(|| application.error("the Application has no `spec`"))?;
-    let mut spec: ApplicationSpec = spec.deserialize_into()?;
+    let spec: ApplicationSpec = spec.deserialize_into()?;
     spec.check_supported().map_err(invalid)?;
 
     let mut config_maps = ConfigMaps::new();
@@ -37,11 +38,7 @@ pub fn read(file: &Path, args: &Args) -> anyhow::Result<Subject> {
         let data = config_map.get("data").map(Node::deserialize_into).transpose()?;
         config_maps.insert(config_map.name().unwrap_or_default().to_owned(), data.unwrap_or_default());
     }
-    // There is no cluster to ask, so --env stands in for a ConfigMap that the file lacks.
-    for stage in spec.source.plugins.iter_mut().filter(|_| !args.env.is_empty()) {
-        stage.env_from.iter_mut().for_each(|from| from.config_map_ref.optional = true);
-        stage.env.retain(|variable| args.env.iter().all(|(name, _)| *name != variable.name));
-    }
+    let secrets = of_kind("Secret").map(secret).collect::<Result<_, _>>()?;
 
     let root = match &args.root {
         Some(given) => root::given(given)?,
@@ -50,5 +47,15 @@ pub fn read(file: &Path, args: &Args) -> anyhow::Result<Subject> {
             root::work_tree(&here).unwrap_or(here)
         }
     };
-    Ok(Subject { name: application.name().unwrap_or_default().to_owned(), spec, config_maps, root })
+    Ok(Subject { name: application.name().unwrap_or_default().to_owned(), spec, config_maps, secrets, root })
+}
+
+/// As the API server would store it.
+fn secret(object: &Node) -> Result<Secret, Diagnostic> {
+    // The parser's own message could quote a value.
+    let mut secret: Secret =
+        object.deserialize_into().map_err(|fault| fault.origin.error("the Secret is not valid here"))?;
+    let texts = secret.string_data.take().into_iter().flatten();
+    secret.data.get_or_insert_default().extend(texts.map(|(key, text)| (key, ByteString(text.into()))));
+    Ok(secret)
 }

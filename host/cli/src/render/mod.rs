@@ -1,23 +1,27 @@
 //! `holdfast render`: the controller's pipeline, run on a local folder.
 
 mod application_file;
+mod jobs;
+mod offline;
 mod root;
 mod secrets;
 
 use std::{
     io::{IsTerminal, stdout},
     path::{Path, PathBuf},
-    sync::Arc,
-    time::Instant,
 };
 
-use anyhow::{Context as _, bail};
-use holdfast_api::{ApplicationSpec, Params, Stage};
+use anyhow::bail;
+use holdfast_api::{ApplicationSpec, Grant, Source, Stage};
 use holdfast_objects::{Object, Reason};
-use holdfast_render::{ConfigMaps, Context, Job, Level, Lifetime, Options, Pipeline, Renderer, UseCache, Variable};
-use holdfast_source::{Folder, Remote, Repositories};
+use holdfast_render::{ConfigMaps, Level, Lifetime, Options, Renderer, UseCache};
+use k8s_openapi::api::core::v1::Secret;
 
-use crate::output::{self, Format};
+use crate::{
+    access::Access,
+    key_value,
+    output::{self, Format},
+};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -36,6 +40,9 @@ pub struct Args {
     /// A parameter of the stage named PLUGIN, as YAML: directory.recurse=true.
     #[arg(long, value_name = "PLUGIN.KEY=VALUE", value_parser = key_value, conflicts_with = "file")]
     param: Vec<(String, String)>,
+    /// A values file for the helm stage; repeat it for more.
+    #[arg(long, value_name = "FILE")]
+    values: Vec<PathBuf>,
     /// A variable for every stage.
     #[arg(long, value_name = "KEY=VALUE", value_parser = key_value)]
     env: Vec<(String, String)>,
@@ -51,9 +58,8 @@ pub struct Args {
     /// Look for NAME.wasm here before the bundled plugins.
     #[arg(long, value_name = "DIR")]
     plugin_dir: Option<PathBuf>,
-    /// Let this plugin read secrets, as vault and sops may; repeat it for more.
-    #[arg(long, value_name = "PLUGIN")]
-    grant_secrets: Vec<String>,
+    #[command(flatten)]
+    access: Access,
     /// Show secret values on a terminal, and messages that could hold them.
     #[arg(long)]
     show_secrets: bool,
@@ -69,12 +75,8 @@ struct Subject {
     name: String,
     spec: ApplicationSpec,
     config_maps: ConfigMaps,
+    secrets: Vec<Secret>,
     root: PathBuf,
-}
-
-fn key_value(text: &str) -> Result<(String, String), &'static str> {
-    let pair = text.split_once('=').filter(|(key, _)| !key.is_empty());
-    pair.map(|(key, value)| (key.to_owned(), value.to_owned())).ok_or("write it as KEY=VALUE")
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
@@ -82,51 +84,29 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     if let Some(dir) = args.plugin_dir.as_ref().filter(|dir| !dir.is_dir()) {
         bail!("--plugin-dir {}: there is no such folder", dir.display());
     }
-    let mut subject = match (&args.file, &args.dir) {
+    let subject = match (&args.file, &args.dir) {
         (Some(file), _) => application_file::read(file, args)?,
         (None, dir) => folder(dir.as_deref().expect("clap requires one of the two"), args)?,
     };
-    let tree = Arc::new(Folder::open(&subject.root)?);
-    if subject.spec.source.stages().is_ok_and(|stages| stages.is_empty())
-        && !(args.env.is_empty() && args.param.is_empty())
-    {
-        let name = Pipeline::detect(&*tree, &subject.spec.source.path)?.plugin;
-        if name == "directory" && !args.env.is_empty() {
-            eprintln!("holdfast: warning: nothing uses --env; to substitute variables, add --plugin envsubst");
-        }
-        subject.spec.source.plugins = vec![Stage { name, ..Stage::default() }];
-    }
-    set_params(&mut subject.spec.source.plugins, &args.param)?;
-    let mut pipeline = Pipeline::of(&subject.spec.source, &subject.config_maps)?;
-    for stage in &mut pipeline.stages {
-        stage.variables.extend(args.env.iter().map(|(name, value)| (name.clone(), Variable::Literal(value.clone()))));
-    }
-
-    let root = subject.root;
-    let mut context =
-        Context::new(args.release_name.as_ref().unwrap_or(&subject.name), &subject.spec).at(move || head(&root));
-    context.namespace = args.namespace.clone().or(context.namespace);
-    context.cluster.version = args.kube_version.as_ref().map(|version| version.trim_start_matches('v').to_owned());
-    context.secrets = Some(Arc::new(secrets::Environment::default()));
-    let job =
-        Job { tree, pipeline: pipeline.into(), context: context.into(), allow_empty: subject.spec.allows_empty() };
-
-    let mut options = Options {
+    let is_masked = !args.show_secrets && stdout().is_terminal();
+    let renderer = Renderer::new(Options {
         shows_secrets: args.show_secrets,
+        needs_redactors: is_masked,
         plugin_dir: args.plugin_dir.clone(),
         cache_dir: holdfast_render::default_cache_dir(),
+        // There is no cluster to protect.
+        grants: [&args.access.grants[..], &[("*".to_owned(), Grant::Cluster)]].concat(),
         ..Options::new(holdfast_bundled::PLUGINS, Lifetime::Command)
-    };
-    options.secret_readers.extend(args.grant_secrets.iter().cloned());
-    let renderer = Renderer::new(options);
-    let rendering = renderer.render(&job, if args.no_cache { UseCache::No } else { UseCache::Yes });
+    });
+    let rendering =
+        renderer.render_sources(&jobs::of(subject, args)?, if args.no_cache { UseCache::No } else { UseCache::Yes });
     for message in &rendering.messages {
         if !rendering.result.as_ref().is_err_and(|refusal| refusal.message.contains(&message.text)) {
             eprintln!("holdfast: {}{}", if message.level == Level::Warning { "warning: " } else { "" }, message.text);
         }
     }
     let rendered = rendering.result?;
-    let view = if args.show_secrets || !stdout().is_terminal() { Object::node } else { secrets::masked };
+    let view = if is_masked { secrets::masked } else { Object::node };
     let printed = output::print(rendered.objects().iter().map(view), args.output);
     // The process is about to end, which frees all this sooner than dropping it would.
     std::mem::forget((renderer, rendered));
@@ -136,36 +116,10 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
 fn folder(dir: &Path, args: &Args) -> anyhow::Result<Subject> {
     let (root, path) = root::split(dir, args.root.as_deref())?;
     let name = root.join(&path).file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let mut spec = ApplicationSpec::default();
-    spec.source.path = path;
-    spec.source.plugins = args.plugin.iter().map(|name| Stage { name: name.clone(), ..Stage::default() }).collect();
-    Ok(Subject { name, spec, config_maps: ConfigMaps::new(), root })
-}
-
-fn set_params(stages: &mut [Stage], params: &[(String, String)]) -> anyhow::Result<()> {
-    for (name, text) in params {
-        let (plugin, key) =
-            name.rsplit_once('.').with_context(|| format!("--param {name}: write it as PLUGIN.KEY=VALUE"))?;
-        // Globs are meant as strings: `*.yaml` is not YAML, and `{a.yaml,b.yaml}` is only by accident.
-        let is_glob = text.starts_with('{') && !text.contains(':') && text != "{}";
-        let parsed = holdfast_manifest::yaml::parse("--param", text).ok().filter(|_| !is_glob);
-        let parsed = parsed.and_then(|mut documents| documents.pop());
-        let value = parsed.map_or_else(|| text.as_str().into(), |node| serde_json::json!(node));
-        let is_named =
-            |stage: &&mut Stage| stage.name == plugin || Path::new(&stage.name).file_stem() == Some(plugin.as_ref());
-        let Some(Stage { params: Params(params), .. }) = stages.iter_mut().find(is_named) else {
-            bail!("--param {name}: the pipeline has no {plugin} stage");
-        };
-        params.insert(key.to_owned(), value);
-    }
-    Ok(())
-}
-
-/// The commit that is checked out, if the root is a git work tree.
-fn head(root: &Path) -> Option<String> {
-    let remote = Remote { url: root.to_str()?.to_owned(), credentials: <_>::default() };
-    // A local repository is opened in place, so the folder for stores is never used.
-    Some(Repositories::new(PathBuf::new()).get(&remote).ok()?.snapshot("HEAD", Instant::now()).ok()?.commit)
+    let plugins = args.plugin.iter().map(|name| Stage { name: name.clone(), ..Stage::default() }).collect();
+    let spec =
+        ApplicationSpec { source: Some(Source { path, plugins, ..Source::default() }), ..ApplicationSpec::default() };
+    Ok(Subject { name, spec, config_maps: ConfigMaps::new(), secrets: Vec::new(), root })
 }
 
 fn invalid(why: impl std::fmt::Display) -> anyhow::Error {

@@ -6,15 +6,29 @@ use holdfast_manifest::{Node, Scalar, Value};
 use holdfast_objects::{MASK, Object};
 use holdfast_render::Secrets;
 use holdfast_secrets::{AgeKeys, Connection, Data, Login, Vault};
+use k8s_openapi::{ByteString, api::core::v1::Secret};
 
 /// Stands for every store: Vault as its own CLI finds it, and age keys as sops does.
-#[derive(Default)]
 pub struct Environment {
+    /// Those in the Application's file.
+    secrets: Vec<Secret>,
     vault: OnceLock<Result<Vault, String>>,
     age: OnceLock<Result<AgeKeys, String>>,
 }
 
+impl Environment {
+    pub fn new(secrets: &[Secret]) -> Self {
+        Self { secrets: secrets.to_vec(), vault: OnceLock::new(), age: OnceLock::new() }
+    }
+}
+
 impl Secrets for Environment {
+    fn beside(&self, name: &str) -> Result<Option<Data>, String> {
+        let secret = self.secrets.iter().find(|secret| secret.metadata.name.as_deref() == Some(name));
+        let text = |(key, bytes): (&String, &ByteString)| Some((key.clone(), str::from_utf8(&bytes.0).ok()?.into()));
+        Ok(secret.map(|secret| secret.data.iter().flatten().filter_map(text).collect()))
+    }
+
     fn read(&self, _: &str, path: &str, version: Option<&str>) -> Result<Option<Data>, String> {
         self.vault.get_or_init(vault).as_ref()?.read(path, version)
     }

@@ -19,10 +19,7 @@ use holdfast_objects::{Refusal, Rendered, digest};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    Message,
-    question::{Question, World},
-};
+use crate::{Message, question::Question, world::World};
 
 const MAX_MEMORY_BYTES: u64 = 64 << 20;
 
@@ -43,6 +40,7 @@ pub(crate) type Questions = Arc<[Question]>;
 pub(crate) struct Output {
     pub objects: Vec<Arc<Packed>>,
     pub messages: Vec<Message>,
+    pub expires: Option<u64>,
     #[serde(skip)]
     digest: OnceLock<Hash>,
     #[serde(skip)]
@@ -50,8 +48,8 @@ pub(crate) struct Output {
 }
 
 impl Output {
-    pub fn new(objects: Vec<Arc<Packed>>, messages: Vec<Message>) -> Self {
-        Self { objects, messages, ..Self::default() }
+    pub fn new(objects: Vec<Arc<Packed>>, messages: Vec<Message>, expires: Option<u64>) -> Self {
+        Self { objects, messages, expires, ..Self::default() }
     }
 
     pub fn digest(&self) -> Hash {

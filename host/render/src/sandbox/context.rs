@@ -1,15 +1,22 @@
 //! The `context` import.
 
-use holdfast_objects::{Reason, digest};
+use holdfast_objects::digest;
 use wasmtime::Result;
 
 use super::{Call, bindings::holdfast::plugin::context};
 use crate::question::{ContextQuestion, Question};
 
 impl Call {
+    pub(super) fn secret_seed(&mut self) -> Result<[u8; 32]> {
+        let (seed, is_secret) = self
+            .ask(Question::Seed, |world| world.seed().map(|seed| (digest(&seed), (seed, !world.run.is_rehearsal))))?;
+        self.exposure.is_tainted |= is_secret;
+        Ok(seed)
+    }
+
     fn strings(&mut self, question: ContextQuestion) -> Result<Option<Vec<String>>> {
         self.ask(Question::Context(question.clone()), |world| {
-            world.answer(&question).map(|answer| (digest(&answer), answer))
+            world.fact(&question).map(|answer| (digest(&answer), answer))
         })
     }
 
@@ -48,6 +55,12 @@ impl context::Host for Call {
     }
 
     fn seed(&mut self) -> Result<Vec<u8>> {
-        Err(Reason::CapabilityDenied.because("seeds are not supported").into())
+        self.secret_seed().map(Vec::from)
+    }
+
+    fn age_of_seed(&mut self) -> Result<context::SeedAge> {
+        let (made_at, is_renewing) =
+            self.ask(Question::SeedAge, |world| world.seed_age().map(|age| (digest(&age), age)))?;
+        Ok(context::SeedAge { made_at, is_renewing })
     }
 }

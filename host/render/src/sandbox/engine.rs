@@ -3,8 +3,6 @@
 use rustix::process::{Resource, getrlimit};
 use wasmtime::{Config, Engine, InstanceAllocationStrategy, PoolingAllocationConfig};
 
-use super::Limits;
-
 /// Half of a default thread's stack, which leaves the rest to the host's own frames.
 const STACK_BYTES: usize = 1 << 20;
 
@@ -17,7 +15,7 @@ pub enum Lifetime {
     Service { concurrency: u32 },
 }
 
-pub fn new(limits: &Limits, lifetime: Lifetime) -> wasmtime::Result<Engine> {
+pub fn new(lifetime: Lifetime) -> wasmtime::Result<Engine> {
     // `ulimit -s` can leave the main thread less than that, and overflowing it would abort the process.
     let stack_bytes = getrlimit(Resource::Stack).current.map_or(STACK_BYTES, |all| STACK_BYTES.min(all as usize / 2));
     let mut config = Config::new();
@@ -38,17 +36,20 @@ pub fn new(limits: &Limits, lifetime: Lifetime) -> wasmtime::Result<Engine> {
     }
     let Lifetime::Service { concurrency } = lifetime else { return Engine::new(&config) };
 
+    // Each stage may call one inner stage.
+    let concurrency = concurrency * 2;
     let mut pool = PoolingAllocationConfig::new();
     pool.total_component_instances(concurrency)
-        // A component is a few core modules: the plugin and the shims around its imports.
-        .total_core_instances(concurrency * 16)
+        // A Rust component is a few core modules: the plugin and the shims around its imports. Python's has dozens.
+        .total_core_instances(concurrency * 64)
         .total_memories(concurrency)
         .total_tables(concurrency * 4)
         .max_memories_per_component(1)
         .max_tables_per_component(4)
-        .max_core_instances_per_component(16)
+        .max_core_instances_per_component(64)
         .table_elements(super::limits::MAX_TABLE_ELEMENTS)
-        .max_memory_size(limits.memory_bytes)
+        // All that WASM can address. Each plugin's own limit is enforced as it grows.
+        .max_memory_size(4 << 30)
         // Few warm slots, each keeping a usual render's pages: reuse without page faults, at little idle cost.
         .max_unused_warm_slots(4)
         .linear_memory_keep_resident(2 << 20)

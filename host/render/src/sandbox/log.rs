@@ -24,11 +24,22 @@ pub(super) struct Messages {
     pub kept: Vec<Message>,
     /// The SDK logs a panic here just before the trap.
     pub last_error: Option<String>,
+    pub expires: Option<u64>,
 }
 
-impl log::Host for Call {
-    fn write(&mut self, level: log::Level, message: String) -> wasmtime::Result<()> {
-        let text = shorten(self.exposure.show(&message).to_owned());
+impl Call {
+    /// What a plugin wrote through WASI. A traceback says most at its end.
+    pub(super) fn log_printed(&mut self) {
+        let printed = self.wasi.as_ref().map(|wasi| wasi.printed()).unwrap_or_default();
+        let end = printed[printed.ceil_char_boundary(printed.len().saturating_sub(MAX_MESSAGE_BYTES))..].trim();
+        if !end.is_empty() {
+            self.log(log::Level::Info, end);
+            self.messages.last_error.get_or_insert_with(|| shorten(self.exposure.show(end).to_owned()));
+        }
+    }
+
+    fn log(&mut self, level: log::Level, message: &str) {
+        let text = shorten(self.exposure.show(message).to_owned());
         if level == log::Level::Error {
             self.messages.last_error = Some(text.clone());
         }
@@ -37,6 +48,17 @@ impl log::Host for Call {
             let level = if level == log::Level::Info { Level::Info } else { Level::Warning };
             self.messages.kept.push(Message { level, text });
         }
+    }
+}
+
+impl log::Host for Call {
+    fn write(&mut self, level: log::Level, message: String) -> wasmtime::Result<()> {
+        self.log(level, &message);
+        Ok(())
+    }
+
+    fn expires(&mut self, at: u64) -> wasmtime::Result<()> {
+        self.messages.expires = self.messages.expires.into_iter().chain([at]).min();
         Ok(())
     }
 

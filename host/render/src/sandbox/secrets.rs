@@ -4,12 +4,8 @@ use holdfast_manifest::Phrases;
 use holdfast_objects::{Reason, Refusal};
 use wasmtime::Result;
 
-use super::{
-    Call,
-    bindings::holdfast::plugin::secrets,
-    granted::{Capability, denied},
-};
-use crate::{Secrets, secrecy::Fetched};
+use super::{Call, Capability, bindings::holdfast::plugin::secrets};
+use crate::{Secrets, secrecy::Fetched, world::World};
 
 /// What a call has had to do with secrets.
 #[derive(Default)]
@@ -23,6 +19,10 @@ pub(super) struct Exposure {
 }
 
 impl Exposure {
+    pub fn of(world: &World) -> Self {
+        Self { is_tainted: world.is_tainted, is_revealed: world.run.machinery.options.shows_secrets, ..Self::default() }
+    }
+
     pub fn hides(&self) -> bool {
         self.is_tainted && !self.is_revealed
     }
@@ -40,11 +40,17 @@ impl Call {
         what: &str,
         fetch: impl FnOnce(&Fetched, &dyn Secrets) -> Result<Option<T>, String>,
     ) -> Result<Option<T>, Refusal> {
-        let world = self.world.as_ref().filter(|world| world.grants.contains(&Capability::Secrets));
-        let world = world.ok_or_else(|| denied(Capability::Secrets))?;
+        self.world.as_ref().map(|world| world.grants).unwrap_or_default().check(Capability::Secrets)?;
+        let run = &self.world.as_ref().expect("it has a grant").run;
         self.exposure.asked = true;
-        let stores = world.context.secrets.as_deref().ok_or_else(|| "there are no SecretStores here".to_owned());
-        let answer = stores.and_then(|stores| fetch(&world.fetched, stores)).map_err(|why| {
+        let stores = run
+            .job
+            .context
+            .secrets
+            .as_deref()
+            .filter(|_| !run.is_rehearsal)
+            .ok_or_else(|| "there are no SecretStores here".to_owned());
+        let answer = stores.and_then(|stores| fetch(&run.fetched, stores)).map_err(|why| {
             let is_shown = !what.is_empty() && self.exposure.show(what) == what;
             Reason::SecretUnavailable.because(if is_shown { format!("{what}: {why}") } else { why })
         })?;

@@ -87,7 +87,7 @@ impl Cluster {
     }
 
     /// An object's path, in the version that its manifest is written in.
-    pub(crate) fn path_in(&self, api_version: &str, id: &ObjectId) -> Result<String, ApiError> {
+    pub fn path_in(&self, api_version: &str, id: &ObjectId) -> Result<String, ApiError> {
         let discovered = self.discovered();
         let version = api_version.rsplit('/').next().unwrap_or_default();
         let kind =

@@ -38,12 +38,12 @@ pub async fn follow(
                     due = None;
                     continue;
                 };
-                let name = |object: &Value| object["metadata"]["name"].to_string();
+                let uid = |object: &Value| object["metadata"]["uid"].to_string();
                 match event? {
                     Some(WatchEvent::Added(object) | WatchEvent::Modified(object)) => {
-                        objects.insert(name(&object), object)
+                        objects.insert(uid(&object), object)
                     }
-                    Some(WatchEvent::Deleted(object)) => objects.remove(&name(&object)),
+                    Some(WatchEvent::Deleted(object)) => objects.remove(&uid(&object)),
                     Some(WatchEvent::Bookmark(_)) => continue,
                     Some(WatchEvent::Error(_)) | None => return Ok::<_, kube::Error>(()),
                 };

@@ -104,7 +104,7 @@ impl Cluster {
     }
 
     /// Hands over a collection's items a page at a time, so that a large one is never in memory whole.
-    pub(crate) async fn list(&self, path: &str, detail: Detail, mut each: impl FnMut(Value)) -> Result<(), ApiError> {
+    pub async fn list(&self, path: &str, detail: Detail, mut each: impl FnMut(Value)) -> Result<(), ApiError> {
         let (accept, mut next) = (if detail == Detail::Whole { JSON } else { METADATA_LIST }, String::new());
         loop {
             let url = format!("{path}?limit=500&continue={}", utf8_percent_encode(&next, NOT_PLAIN));

@@ -37,7 +37,7 @@ pub fn fleet_wide(case: &mut Case) {
         // An approval from before the deletions were seen was for another time that this commit was deployed,
         // unless this Application has only now got round to the commit.
         let mut farewells = case.inventory.farewells.iter();
-        let lag = if farewells.any(|it| it.commit == commit && it.at < since) { 0 } else { STRAGGLER_LAG };
+        let lag = if farewells.any(|it| includes(&it.commit, commit) && it.at < since) { 0 } else { STRAGGLER_LAG };
         let mut releases = facts.siblings.iter().filter_map(|it| it.inventory.released.as_ref());
         if releases.any(|released| released.fleet_commits.contains(commit) && released.at + lag >= since) {
             continue;
@@ -53,8 +53,13 @@ pub fn fleet_wide(case: &mut Case) {
 
 fn change_of<'a>(candidate: &Candidate<'a>) -> Option<Change<'a>> {
     let (previous, commit) = (&candidate.departure.previous_commit, &candidate.departure.commit);
-    (candidate.counts() && candidate.departure.cause == Cause::Prune && previous != commit)
-        .then_some((previous, commit))
+    let changed = previous.split(',').zip(commit.split(',')).find(|(previous, commit)| previous != commit);
+    changed.filter(|_| candidate.counts() && candidate.departure.cause == Cause::Prune)
+}
+
+/// An Application with several sources has a commit for each.
+fn includes(commits: &str, commit: &str) -> bool {
+    commits.split(',').any(|one| one == commit)
 }
 
 /// Whether the sibling has deleted, is deleting or is about to delete anything for the same change.
@@ -62,11 +67,13 @@ fn deletes(sibling: &Sibling, (previous, commit): Change, rendered: &HashSet<&Ob
     let Some(target) = sibling.target.as_ref().filter(|_| sibling.prunes) else { return false };
     let inventory = &sibling.inventory;
     let would_go = |id, entry: &Entry| entry.hook.is_none() && entry.on_prune != Keep::Always && !rendered.contains(id);
-    let has_deleted = || inventory.farewells.iter().any(|farewell| farewell.counted && farewell.commit == commit);
+    let has_deleted =
+        || inventory.farewells.iter().any(|farewell| farewell.counted && includes(&farewell.commit, commit));
     let is_deleting = || {
         inventory.departures().any(|(id, entry, it)| {
             // Of two quick commits it may have seen only one, so either end of the change will do.
-            let is_same = it.commit == commit || (it.previous_commit == previous && it.standing != Standing::Approved);
+            let is_same = includes(&it.commit, commit)
+                || (includes(&it.previous_commit, previous) && it.standing != Standing::Approved);
             is_same && it.cause == Cause::Prune && !it.superseded && would_go(id, entry)
         })
     };

@@ -1,0 +1,160 @@
+//! Renders an Application's sources at one checkout, and fits the result to the cluster.
+
+use std::{
+    collections::BTreeSet,
+    sync::{Arc, LazyLock},
+};
+
+use holdfast_api::{ApplicationSpec, Source};
+use holdfast_objects::{Object, Reason, Refusal, Rendered};
+use holdfast_plan::{Basis, Target, short_digest, some_of};
+use holdfast_render::{ClusterFacts, ConfigMaps, Context, Job, Message, Pipeline, Reads, Rendering, UseCache};
+use holdfast_sync::Discovered;
+
+use crate::{
+    app::App,
+    asked::{Asked, RemotesOf},
+    feed::Checkout,
+    shared::Shared,
+};
+
+pub struct Order {
+    pub spec: Arc<ApplicationSpec>,
+    pub sources: Vec<Source>,
+    pub checkout: Result<Checkout, Refusal>,
+    pub pipelines: Result<Vec<Pipeline>, Refusal>,
+    pub discovered: Arc<Discovered>,
+    pub asked: Arc<Asked>,
+    pub use_cache: UseCache,
+    /// Its target is kept if the objects are the same.
+    pub earlier: Option<Made>,
+}
+
+#[derive(Clone)]
+pub struct Made {
+    pub target: Arc<Target>,
+    pub basis: Basis,
+    pub messages: Vec<Message>,
+    /// When the first certificate that it generated expires, in seconds since 1970.
+    pub expires: Option<u64>,
+    jobs: Vec<Option<Job>>,
+    rendered: Rendered,
+}
+
+pub struct Attempt {
+    pub result: Result<Made, Refusal>,
+    pub reads: Reads,
+    /// The SecretStores that it asked.
+    pub stores: BTreeSet<String>,
+}
+
+impl From<Refusal> for Attempt {
+    fn from(refusal: Refusal) -> Self {
+        Self { result: Err(refusal), reads: Reads::default(), stores: BTreeSet::new() }
+    }
+}
+
+pub fn pipelines(sources: &[Source], config_maps: &ConfigMaps) -> Result<Vec<Pipeline>, Refusal> {
+    sources.iter().map(|source| Pipeline::of(source, config_maps)).collect()
+}
+
+impl Made {
+    /// Whether the commit's id went into the render, so that every commit is a cause for change.
+    pub fn used_revision(&self) -> bool {
+        self.jobs.iter().flatten().any(|job| LazyLock::get(&job.context.revision).is_some())
+    }
+}
+
+impl Shared {
+    pub async fn make(self: &Arc<Self>, app: &App, order: Order) -> Attempt {
+        let name = app.name.clone();
+        let attempt =
+            self.blocking(move |shared| order.carry_out(shared, &name)).await.flatten().unwrap_or_else(Attempt::from);
+        let objects = attempt.result.iter().flat_map(|made| made.rendered.objects());
+        let mut redactors: Vec<_> = objects.filter_map(Object::redactor).collect();
+        redactors.dedup_by(|a, b| Arc::ptr_eq(a, b));
+        redactors.into_iter().for_each(|redactor| app.remember_secrets(redactor));
+        attempt
+    }
+
+    /// Renders again without the cache, and says whether that gives other objects.
+    pub async fn second_render_differs(self: &Arc<Self>, made: &Made) -> Result<bool, Refusal> {
+        let jobs = made.jobs.clone();
+        let second = self.blocking(move |shared| shared.renderer.render_sources(&jobs, UseCache::No)).await?;
+        match second.result {
+            Err(refusal) if refusal.reason.may_pass() => Err(refusal),
+            result => Ok(!result.is_ok_and(|rendered| rendered.same_as(&made.rendered))),
+        }
+    }
+
+    pub async fn blocking<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Self) -> T + Send + 'static,
+    ) -> Result<T, Refusal> {
+        let (turn, this) = (self.render_turns.clone().acquire_owned().await, self.clone());
+        let done = tokio::task::spawn_blocking(move || {
+            let _turn = turn;
+            work(&this)
+        });
+        done.await.map_err(|why| Reason::HostCallFailed.because(format!("the render was cut short: {why}")))
+    }
+}
+
+impl Order {
+    fn carry_out(self, shared: &Shared, name: &str) -> Result<Attempt, Refusal> {
+        let (checkout, pipelines) = (self.checkout.clone()?, self.pipelines.clone()?);
+        let parts = self.sources.iter().zip(checkout.commit.split(',')).zip(&*checkout.trees).zip(pipelines);
+        let jobs = parts.map(|(((source, commit), tree), pipeline)| {
+            let context = self.context(shared, name, source, commit.to_owned()).into();
+            source.renders().then(|| Job {
+                tree: tree.clone(),
+                pipeline: pipeline.into(),
+                context,
+                allow_empty: self.spec.allows_empty(),
+            })
+        });
+        let jobs: Vec<_> = jobs.collect();
+        let rendering = shared.renderer.render_sources(&jobs, self.use_cache);
+        let (reads, stores) = (rendering.reads.clone(), rendering.stores.clone());
+        Ok(Attempt { result: self.fit(shared, jobs, rendering, &checkout), reads, stores })
+    }
+
+    fn context(&self, shared: &Shared, name: &str, source: &Source, commit: String) -> Context {
+        let Discovered { apis, version, api_versions } = &*self.discovered;
+        let failure = || format!("the cluster's APIs are not known: discovery failed for {}", some_of(&apis.failed, 3));
+        let api_versions = if apis.failed.is_empty() { Ok(Some(api_versions.clone())) } else { Err(failure()) };
+        Context {
+            cluster: ClusterFacts { version: Some(version.clone()), api_versions },
+            secrets: Some(shared.stores.clone()),
+            remotes: Some(Arc::new(RemotesOf(self.asked.clone(), source.repo_url.clone()))),
+            live: Some(self.asked.clone()),
+            seeds: Some(self.asked.clone()),
+            ..Context::new(name, &self.spec, source).at(move || Some(commit))
+        }
+    }
+
+    fn fit(
+        self,
+        shared: &Shared,
+        jobs: Vec<Option<Job>>,
+        rendering: Rendering,
+        checkout: &Checkout,
+    ) -> Result<Made, Refusal> {
+        let (rendered, apis, spec) = (rendering.result?, &self.discovered.apis, &self.spec);
+        let key = shared.hash_key.get().expect("it is set before any task begins");
+        let target =
+            match self.earlier.filter(|earlier| earlier.rendered.same_as(&rendered) && earlier.target.fits(apis)) {
+                Some(earlier) => earlier.target,
+                None => Arc::new(Target::new(&rendered, spec, apis, key)?),
+            };
+        let places: Vec<_> =
+            self.sources.iter().map(|it| (&it.repo_url, &it.target_revision, &it.chart, &it.r#ref)).collect();
+        let basis = Basis {
+            commit: checkout.commit.clone(),
+            files: short_digest(&rendering.reads.fingerprint(&checkout.trees)),
+            spec: short_digest(&(self.pipelines.ok(), places, &spec.destination.namespace, &spec.project)),
+            plugins: short_digest(&rendering.plugins),
+        };
+        Ok(Made { target, basis, messages: rendering.messages, expires: rendering.expires, jobs, rendered })
+    }
+}

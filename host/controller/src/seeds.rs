@@ -1,0 +1,126 @@
+//! Each Application's seed. It is a Secret named for the Application, which therefore finds it again if made anew.
+
+use std::{collections::HashMap, sync::Arc};
+
+use holdfast_api::HOME;
+use holdfast_objects::digest;
+use holdfast_plan::SEED_PREFIX;
+use holdfast_render::Seed;
+use holdfast_sync::{Cluster, now, random_key};
+use k8s_openapi::api::core::v1::Secret;
+use kube::{Api, ResourceExt};
+use parking_lot::Mutex;
+use serde_json::json;
+
+const FORMAT: &str = "1";
+
+pub struct SeedStore {
+    api: Api<Secret>,
+    /// By the Secret's name.
+    known: Mutex<HashMap<String, Stored>>,
+}
+
+#[derive(Clone)]
+struct Stored {
+    seed: Result<Seed, String>,
+    /// The id of the request that made it, so that one request renews once.
+    renewed_by: String,
+    revision: u64,
+}
+
+fn secret_name(app: &str) -> String {
+    let name = format!("{SEED_PREFIX}{app}");
+    if name.len() <= 253 { name } else { format!("{SEED_PREFIX}{}", digest(&app)) }
+}
+
+impl Stored {
+    fn of(secret: &Secret) -> Self {
+        let text = |key: &str| str::from_utf8(&secret.data.as_ref()?.get(key)?.0).ok();
+        let read = || {
+            text("format").filter(|format| *format == FORMAT)?;
+            let bytes = blake3::derive_key("holdfast.dev seed 1", text("seed")?.as_bytes());
+            Some(Seed { bytes, made_at: text("madeAt")?.parse().ok()?, is_renewing: text("renewing")? == "true" })
+        };
+        let unreadable = || {
+            format!(
+                "the Secret {} is not a seed of format {FORMAT}; restore it, or run `holdfast renew`",
+                secret.name_any()
+            )
+        };
+        Self {
+            seed: read().ok_or_else(unreadable),
+            renewed_by: text("renewedBy").unwrap_or_default().to_owned(),
+            revision: secret.resource_version().and_then(|revision| revision.parse().ok()).unwrap_or(0),
+        }
+    }
+}
+
+impl SeedStore {
+    pub fn new(cluster: &Cluster) -> Arc<Self> {
+        Arc::new(Self { api: Api::namespaced(cluster.client(), HOME), known: Mutex::default() })
+    }
+
+    /// Takes in what the watch or a write has shown. The watch may be behind our own writes.
+    pub fn set(&self, name: &str, secret: Option<&Secret>) {
+        let mut known = self.known.lock();
+        match secret.map(Stored::of) {
+            Some(stored) if known.get(name).is_some_and(|known| known.revision > stored.revision) => None,
+            Some(stored) => known.insert(name.to_owned(), stored),
+            None => known.remove(name),
+        };
+    }
+
+    pub fn is_for(secret: &str, app: &str) -> bool {
+        secret == secret_name(app)
+    }
+
+    pub fn known(&self, app: &str) -> Option<Seed> {
+        self.stored(app)?.seed.ok()
+    }
+
+    pub async fn get(&self, app: &str) -> Result<Seed, String> {
+        let name = secret_name(app);
+        if self.stored(app).is_none() {
+            let secret = serde_json::from_value(json!({"metadata": {"name": name}, "stringData": fresh("")}))
+                .expect("it is a Secret");
+            let made = match self.api.create(&<_>::default(), &secret).await {
+                Err(kube::Error::Api(status)) if status.code == 409 => self.api.get(&name).await,
+                made => made,
+            };
+            self.set(&name, Some(&made.map_err(|why| format!("cannot make the Secret {name}: {why}"))?));
+        }
+        self.stored(app).ok_or_else(|| format!("the Secret {name} was deleted"))?.seed
+    }
+
+    pub async fn renew(&self, app: &str, request: &str) -> Result<(), String> {
+        if self.stored(app).is_none() {
+            self.get(app).await?;
+        }
+        if self.stored(app).is_some_and(|stored| stored.renewed_by == request) {
+            Ok(())
+        } else {
+            self.write(app, fresh(request)).await
+        }
+    }
+
+    /// The new values are applied, so live ones are safe from generated ones again.
+    pub async fn finish_renewal(&self, app: &str) -> Result<(), String> {
+        self.write(app, json!({"renewing": "false"})).await
+    }
+
+    async fn write(&self, app: &str, data: serde_json::Value) -> Result<(), String> {
+        let (name, patch) = (secret_name(app), kube::api::Patch::Merge(json!({"stringData": data})));
+        let written = self.api.patch(&name, &<_>::default(), &patch).await;
+        self.set(&name, Some(&written.map_err(|why| format!("cannot write the Secret {name}: {why}"))?));
+        Ok(())
+    }
+
+    fn stored(&self, app: &str) -> Option<Stored> {
+        self.known.lock().get(&secret_name(app)).cloned()
+    }
+}
+
+fn fresh(request: &str) -> serde_json::Value {
+    let [made_at, renewing] = [(now() / 1000).to_string(), (!request.is_empty()).to_string()];
+    json!({"format": FORMAT, "seed": random_key(), "madeAt": made_at, "renewing": renewing, "renewedBy": request})
+}
