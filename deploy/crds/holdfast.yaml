@@ -55,7 +55,7 @@ spec:
               destination:
                 properties:
                   name:
-                    description: Only the controller's own cluster, in-cluster, is supported.
+                    description: "Instead of server: the name of a cluster Secret, or in-cluster."
                     type: string
                   namespace:
                     description: For objects that name no namespace.
@@ -63,7 +63,7 @@ spec:
                     pattern: "^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$"
                     type: string
                   server:
-                    description: Only the controller's own cluster, https://kubernetes.default.svc, is supported.
+                    description: The server of a cluster Secret. The default is the controller's own cluster, https://kubernetes.default.svc.
                     type: string
                 type: object
               guard:
@@ -168,6 +168,13 @@ spec:
                 minimum: 0
                 nullable: true
                 type: integer
+              serviceAccountName:
+                description: |-
+                  The ServiceAccount of this namespace that it acts as. The default is `default`; in holdfast-system,
+                  and on a cluster whose Secret is in this namespace, it is no account but the credential's own rights.
+                maxLength: 253
+                pattern: "^[a-z0-9.-]*$"
+                type: string
               source:
                 nullable: true
                 properties:

@@ -40,6 +40,11 @@ pub struct ApplicationSpec {
     /// When deletions are held for approval.
     #[serde(default, skip_serializing_if = "is_default")]
     pub guard: Guard,
+    /// The ServiceAccount of this namespace that it acts as. The default is `default`; in holdfast-system,
+    /// and on a cluster whose Secret is in this namespace, it is no account but the credential's own rights.
+    #[serde(default, skip_serializing_if = "is_default")]
+    #[schemars(length(max = 253), regex(pattern = "^[a-z0-9.-]*$"))]
+    pub service_account_name: String,
     /// Stop rendering and syncing.
     #[serde(default, skip_serializing_if = "is_default")]
     pub suspend: bool,
@@ -71,10 +76,10 @@ pub struct Destination {
     #[serde(skip_serializing_if = "is_default")]
     #[schemars(length(max = 63), regex(pattern = "^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$"))]
     pub namespace: String,
-    /// Only the controller's own cluster, https://kubernetes.default.svc, is supported.
+    /// The server of a cluster Secret. The default is the controller's own cluster, https://kubernetes.default.svc.
     #[serde(skip_serializing_if = "is_default")]
     pub server: String,
-    /// Only the controller's own cluster, in-cluster, is supported.
+    /// Instead of server: the name of a cluster Secret, or in-cluster.
     #[serde(skip_serializing_if = "is_default")]
     pub name: String,
 }
@@ -234,14 +239,11 @@ impl ApplicationSpec {
             return Err("set one of spec.source and spec.sources".to_owned());
         }
         check_sources(self.all_sources())?;
-        let server = self.destination.server.trim_end_matches('/');
-        let unsupported = [
-            ("spec.syncPolicy.managedNamespaceMetadata", self.sync_policy.managed_namespace_metadata.is_some()),
-            ("spec.destination.server (another cluster)", !matches!(server, "" | "https://kubernetes.default.svc")),
-            ("spec.destination.name (another cluster)", !matches!(self.destination.name.as_str(), "" | "in-cluster")),
-        ];
-        let set: Vec<_> = unsupported.iter().filter(|(_, is_set)| *is_set).map(|(field, _)| *field).collect();
-        if set.is_empty() { Ok(()) } else { Err(format!("not supported: {}", set.join(", "))) }
+        if !self.destination.server.is_empty() && !self.destination.name.is_empty() {
+            return Err("set one of spec.destination.server and spec.destination.name".to_owned());
+        }
+        let unsupported = self.sync_policy.managed_namespace_metadata.as_ref();
+        unsupported.map_or(Ok(()), |_| Err("not supported: spec.syncPolicy.managedNamespaceMetadata".to_owned()))
     }
 }
 

@@ -25,6 +25,14 @@ pub const GROUP: &str = "holdfast.dev";
 /// The controller's namespace.
 pub const HOME: &str = "holdfast-system";
 
+/// On a Secret, SecretStore or Plugin in [`HOME`]: the namespaces that may use it, joined by commas, or `*`.
+pub const SHARED_WITH_ANNOTATION: &str = "holdfast.dev/shared-with";
+
+/// How commands name an Application.
+pub fn command_name(namespace: &str, name: &str) -> String {
+    if namespace == HOME { name.to_owned() } else { format!("{name} -n {namespace}") }
+}
+
 /// Go's spelling of a duration.
 const DURATION: &str = r"^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$";
 

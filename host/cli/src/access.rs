@@ -8,7 +8,7 @@ pub struct Access {
     /// Give a plugin `cluster`, `all-namespaces` or `secrets`; repeat it for more.
     #[arg(long = "grant", value_name = "PLUGIN=GRANT", value_parser = grant)]
     pub grants: Vec<(String, Grant)>,
-    /// Let URLs found in repositories lead to this local host, host:port, CIDR range or folder; repeat it for more.
+    /// Let tenants' URLs, and those found in repositories, lead to this local host, host:port, CIDR range or folder; repeat it for more.
     #[arg(long, value_name = "ADDRESS")]
     allow_address: Vec<Allowance>,
 }

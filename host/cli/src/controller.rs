@@ -2,7 +2,7 @@
 
 use std::{io::IsTerminal, net::SocketAddr, path::PathBuf, time::Duration};
 
-use holdfast_controller::RENDERS_AT_ONCE;
+use holdfast_controller::SANDBOX_SLOTS;
 use holdfast_render::{Lifetime, Limits};
 use tokio::signal::unix::{SignalKind, signal};
 use tracing_subscriber::{filter::LevelFilter, filter::Targets, prelude::*};
@@ -14,6 +14,12 @@ pub struct Args {
     /// Answer /healthz and /readyz here, such as 0.0.0.0:8080.
     #[arg(long, value_name = "ADDR")]
     listen: Option<SocketAddr>,
+    /// Split the Applications among this many replicas. Any more replicas stand by.
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=64))]
+    shards: u32,
+    /// This replica's name. One that restarts with the same name need not wait for its Lease [default: a random one].
+    #[arg(long, value_name = "NAME", env = "HOLDFAST_IDENTITY")]
+    identity: Option<String>,
     /// Look for NAME.wasm here before the bundled plugins. Changes take effect within seconds.
     #[arg(long, value_name = "DIR")]
     plugin_dir: Option<PathBuf>,
@@ -49,7 +55,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         cache_dir: holdfast_render::default_cache_dir(),
         limits,
         grants: args.access.grants.clone(),
-        ..holdfast_render::Options::new(holdfast_bundled::PLUGINS, Lifetime::Service { concurrency: RENDERS_AT_ONCE })
+        ..holdfast_render::Options::new(holdfast_bundled::PLUGINS, Lifetime::Service { concurrency: SANDBOX_SLOTS })
     };
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let stop = async move {
@@ -63,6 +69,8 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         render,
         policy: args.access.policy(),
         listen: args.listen,
+        identity: args.identity.unwrap_or_else(holdfast_sync::nonce),
+        shards: args.shards,
     };
     holdfast_controller::run(options, stop).await
 }

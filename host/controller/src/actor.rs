@@ -3,7 +3,7 @@
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use futures::{FutureExt, StreamExt, stream::FuturesUnordered};
-use holdfast_api::{ApplicationSpec, ApplicationStatus, HOME};
+use holdfast_api::{ApplicationSpec, ApplicationStatus};
 use holdfast_objects::Refusal;
 use holdfast_plan::Millis;
 use holdfast_sync::{Ledger, LedgerError, Loaded, Memory, Settings, now};
@@ -12,9 +12,12 @@ use tokio::sync::watch;
 
 use crate::{
     app::App,
+    destination::Route,
     feed::{Feed, Head},
     followers::Followers,
+    other_shard,
     shared::Shared,
+    survey::Survey,
     world::Remembered,
 };
 
@@ -22,6 +25,9 @@ const LONGEST_RETRY: Millis = 120_000;
 
 /// Lets a burst of news from other Applications arrive as one.
 const NEWS_DELAY: Duration = Duration::from_millis(250);
+
+/// Past this, an heir adopts the objects, so its cascade leaves them.
+const HEIRS_PATIENCE: Duration = Duration::from_secs(10);
 
 pub type Compiled = Result<Arc<Settings>, Refusal>;
 
@@ -36,6 +42,8 @@ pub struct Actor {
     /// With the spec that they were compiled from.
     pub settings: Option<(Arc<ApplicationSpec>, Compiled)>,
     pub followers: Followers,
+    /// That of the latest pass, which the memory and the followers go with.
+    pub route: Option<Route>,
     /// As last written.
     pub status: ApplicationStatus,
     /// The cache was found to disagree with a fresh render.
@@ -64,9 +72,11 @@ pub fn spawn(
     let must_reload = inventory.is_err();
     let loaded = inventory.unwrap_or_default();
     shared.apps.write().insert(app.uid.clone(), app.clone());
-    if app.namespace == HOME {
-        shared.change_fleet(|fleet| fleet.set_inventory(&app.uid, loaded.inventory.clone()));
-        shared.names.write().insert(app.name.clone(), app.clone());
+    shared.set_inventory(&app, &loaded.inventory);
+    app.tenant.apps.write().insert(app.name.clone(), app.clone());
+    if !shared.shard.has(&app.tenant.name, &app.name) {
+        let task = tokio::spawn(other_shard::observe(shared.clone(), app.clone(), must_reload));
+        return *app.task.lock() = Some(task.abort_handle());
     }
     let actor = Actor {
         shared: shared.clone(),
@@ -76,6 +86,7 @@ pub fn spawn(
         remembered: <_>::default(),
         settings: None,
         followers: <_>::default(),
+        route: None,
         status: app.definition().status.clone(),
         distrusts_cache: false,
         retry_at: None,
@@ -83,6 +94,7 @@ pub fn spawn(
     };
     let task = tokio::spawn(async move {
         if start.wait_for(|started| *started).await.is_ok() {
+            actor.app.tenant.listed().await;
             actor.run().await;
         }
     });
@@ -92,7 +104,11 @@ pub fn spawn(
 /// The Application is gone. Its objects stay.
 pub fn stop(shared: &Arc<Shared>, app: &Arc<App>) {
     shared.apps.write().remove(&app.uid);
-    shared.names.write().retain(|_, named| named.uid != app.uid);
+    let mut named = app.tenant.apps.write();
+    // Another may have taken the name already.
+    if named.get(&app.name).is_some_and(|named| named.uid == app.uid) {
+        named.remove(&app.name);
+    }
     let (shared, app) = (shared.clone(), app.clone());
     tokio::spawn(async move {
         // A pass that is still running could put the Application back into the fleet.
@@ -101,22 +117,33 @@ pub fn stop(shared: &Arc<Shared>, app: &Arc<App>) {
             task.abort();
             tokio::task::yield_now().await;
         }
-        shared.change_fleet(|fleet| fleet.remove(&app.uid));
+        shared.change_fleet(&app, |fleet| fleet.set_target(&app.uid, Some(Arc::default())));
+        let _ = tokio::time::timeout(HEIRS_PATIENCE, render_newcomers(&shared, &app)).await;
+        shared.change_fleet(&app, |fleet| fleet.remove(&app.uid));
         shared.fleet_news.send_replace(());
-        Ledger::discard(&shared.cluster, &app.uid).await;
+        Ledger::discard(&shared.home, &app.uid).await;
     });
+}
+
+/// A renamed Application is deleted just after its heir is made. The heir inherits only what it is known to render.
+async fn render_newcomers(shared: &Arc<Shared>, leaving: &App) {
+    let is_new = |app: &&Arc<App>| app.definition().status.observed_generation == 0;
+    let newcomers: Vec<_> = leaving.tenant.apps.read().values().filter(is_new).cloned().collect();
+    for newcomer in newcomers {
+        let survey =
+            Survey { shared, app: leaving, cluster: &shared.home, own: None, began: std::time::Instant::now() };
+        survey.outlook_of(&newcomer).await;
+    }
 }
 
 impl Actor {
     async fn run(mut self) {
         self.report_missing_inventory();
         let (mut fleet, mut statuses) = (self.shared.fleet_news.subscribe(), self.shared.status_news.subscribe());
-        let mut apis = self.shared.cluster.discovery_changes();
         let mut failures = 0;
         loop {
             fleet.mark_unchanged();
             statuses.mark_unchanged();
-            apis.mark_unchanged();
             // Boxed, so that a sleeping task is small.
             let wait = AssertUnwindSafe(self.reconcile().boxed()).catch_unwind().await.unwrap_or_else(|_| {
                 tracing::error!(app = self.app.name, "a pass panicked; this is a bug in Holdfast");
@@ -135,7 +162,6 @@ impl Actor {
                 wait.feeds.iter().map(|(feed, head)| feed.moved_from(head.commit())).collect();
             tokio::select! {
                 () = self.app.woken.notified() => {}
-                _ = apis.changed() => {}
                 Some(()) = moves.next() => {}
                 () = tokio::time::sleep(Duration::from_millis(until.unwrap_or(0).saturating_sub(now()) + 1)), if until.is_some() => {}
                 _ = fleet.changed(), if wait.on_fleet => tokio::time::sleep(NEWS_DELAY).await,

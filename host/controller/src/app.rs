@@ -9,14 +9,14 @@ use std::{
     time::Instant,
 };
 
-use holdfast_api::{ApplicationSpec, ApplicationStatus, HOME, REQUEST_ANNOTATION, Request, is_cascade_finalizer};
+use holdfast_api::{ApplicationSpec, ApplicationStatus, REQUEST_ANNOTATION, Request, is_cascade_finalizer};
 use holdfast_objects::{ObjectId, Reason, Redactor, Refusal};
 use kube::{ResourceExt, core::DynamicObject};
 use parking_lot::Mutex;
 use serde::Deserialize;
 use tokio::{sync::Notify, task::AbortHandle};
 
-use crate::outlook::Outlook;
+use crate::{destination::Route, outlook::Outlook, tenant::Tenant};
 
 /// For each source.
 const MAX_REDACTORS: usize = 4;
@@ -25,7 +25,13 @@ pub struct App {
     /// Empty for a child that does not exist yet.
     pub uid: Arc<str>,
     pub name: String,
-    pub namespace: String,
+    pub tenant: Arc<Tenant>,
+    /// The cluster that its inventory's objects are in.
+    server: Mutex<Arc<str>>,
+    /// Where its spec last led. Holding it keeps the connection.
+    pub route: Mutex<Option<Route>>,
+    /// For one of another shard: when it was last seen to act, which it did on a commit that we may not have seen.
+    pub acted: Mutex<Option<Instant>>,
     definition: Mutex<Arc<Definition>>,
     /// Its latest render. Whoever needs it first, its own task or a sibling's guard, makes it.
     pub outlook: tokio::sync::Mutex<Option<Arc<Outlook>>>,
@@ -76,7 +82,7 @@ impl Definition {
     pub fn of(object: &DynamicObject, earlier: Option<&Self>) -> Self {
         let parsed =
             ApplicationSpec::deserialize(&object.data["spec"]).map_err(|why| format!("the spec cannot be read: {why}"));
-        let mut definition = Self::of_spec(parsed, object.metadata.namespace.as_deref().unwrap_or_default());
+        let mut definition = Self::of_spec(parsed);
         if let Some(earlier) = earlier.filter(|earlier| earlier.spec == definition.spec) {
             (definition.spec, definition.spec_seen) = (earlier.spec.clone(), earlier.spec_seen);
         }
@@ -95,9 +101,8 @@ impl Definition {
         }
     }
 
-    pub fn of_spec(spec: Result<ApplicationSpec, String>, namespace: &str) -> Self {
+    pub fn of_spec(spec: Result<ApplicationSpec, String>) -> Self {
         let invalid = match &spec {
-            _ if namespace != HOME => Some(format!("Applications are accepted only in the namespace {HOME}")),
             Ok(spec) => spec.check_supported().err(),
             Err(why) => Some(why.clone()),
         };
@@ -126,11 +131,14 @@ impl Definition {
 }
 
 impl App {
-    pub fn new(uid: &str, name: &str, namespace: &str, definition: Definition) -> Arc<Self> {
+    pub fn new(uid: &str, name: &str, tenant: Arc<Tenant>, definition: Definition) -> Arc<Self> {
         Arc::new(Self {
             uid: uid.into(),
             name: name.to_owned(),
-            namespace: namespace.to_owned(),
+            tenant,
+            server: <_>::default(),
+            route: <_>::default(),
+            acted: <_>::default(),
             definition: Mutex::new(Arc::new(definition)),
             outlook: <_>::default(),
             inventory_revision: <_>::default(),
@@ -148,6 +156,23 @@ impl App {
 
     pub fn redefine(&self, definition: Definition) {
         *self.definition.lock() = Arc::new(definition);
+    }
+
+    pub fn server(&self) -> Arc<str> {
+        self.server.lock().clone()
+    }
+
+    pub fn move_to(&self, server: &str) {
+        *self.server.lock() = server.into();
+    }
+
+    /// A namespace has no dots, so no two Applications have the same.
+    pub fn qualified_name(&self) -> String {
+        format!("{}.{}", self.tenant.name, self.name)
+    }
+
+    pub fn command_name(&self) -> String {
+        holdfast_api::command_name(&self.tenant.name, &self.name)
     }
 
     pub fn wake(&self) {
@@ -174,6 +199,6 @@ impl App {
     }
 
     pub fn path(&self) -> String {
-        format!("/apis/holdfast.dev/v1alpha1/namespaces/{}/applications/{}", self.namespace, self.name)
+        format!("/apis/holdfast.dev/v1alpha1/namespaces/{}/applications/{}", self.tenant.name, self.name)
     }
 }

@@ -29,8 +29,8 @@ const MAX_LIST_BYTES: usize = 64 << 20;
 /// One render's.
 pub struct Asked {
     runtime: Handle,
-    cluster: Arc<Cluster>,
-    discovered: Arc<Discovered>,
+    cluster: Cluster,
+    pub discovered: Arc<Discovered>,
     feeds: Arc<Feeds>,
     seeds: Arc<SeedStore>,
     app_name: String,
@@ -59,19 +59,14 @@ pub fn versions(objects: &[Value]) -> u64 {
 }
 
 impl Asked {
-    pub fn new(
-        shared: &Shared,
-        app: &crate::app::App,
-        discovered: Arc<Discovered>,
-        not_before: Option<Instant>,
-    ) -> Arc<Self> {
+    pub fn new(shared: &Shared, app: &crate::app::App, cluster: &Cluster, not_before: Option<Instant>) -> Arc<Self> {
         Arc::new(Self {
             runtime: Handle::current(),
-            cluster: shared.cluster.clone(),
-            discovered,
-            feeds: shared.feeds.clone(),
+            cluster: cluster.clone(),
+            discovered: cluster.discovered(),
+            feeds: app.tenant.feeds.clone(),
             seeds: shared.seeds.clone(),
-            app_name: app.name.clone(),
+            app_name: app.qualified_name(),
             interval: app.definition().spec.interval(),
             not_before,
             lookup_changes: app.looked_up.changes.load(Relaxed),

@@ -4,18 +4,25 @@ use holdfast_source::Credentials;
 use k8s_openapi::api::core::v1::Secret;
 use kube::ResourceExt;
 
+use crate::sharing::SharedWith;
+
 const TYPE_LABELS: [&str; 2] = ["holdfast.dev/secret-type", "argocd.argoproj.io/secret-type"];
+
+pub(crate) fn secret_type(secret: &Secret) -> Option<&str> {
+    TYPE_LABELS.iter().find_map(|label| secret.labels().get(*label)).map(String::as_str)
+}
 
 pub struct RepositorySecret {
     url: String,
     /// It is for every repository below its URL.
     is_prefix: bool,
     credentials: Credentials,
+    pub(crate) shared_with: SharedWith,
 }
 
 impl RepositorySecret {
     pub fn of(secret: &Secret) -> Option<Self> {
-        let is_prefix = match TYPE_LABELS.iter().find_map(|label| secret.labels().get(*label))?.as_str() {
+        let is_prefix = match secret_type(secret)? {
             "repository" => false,
             "repo-creds" => true,
             _ => return None,
@@ -30,7 +37,7 @@ impl RepositorySecret {
             ssh_known_hosts: text("sshKnownHosts"),
             ca_pem: text("ca.crt"),
         };
-        Some(Self { url: tidy(&line("url")?).to_owned(), is_prefix, credentials })
+        Some(Self { url: tidy(&line("url")?).to_owned(), is_prefix, credentials, shared_with: SharedWith::of(secret) })
     }
 }
 

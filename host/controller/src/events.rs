@@ -1,6 +1,6 @@
 //! Each thing worth telling is a log line and a Kubernetes Event.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use futures::StreamExt;
 use holdfast_sync::{Cluster, Event, nonce};
@@ -24,7 +24,7 @@ pub struct Events {
 }
 
 impl Events {
-    pub fn start(cluster: Arc<Cluster>) -> Self {
+    pub fn start(cluster: Cluster) -> Self {
         let (queue, mut queued) = mpsc::channel::<Value>(MAX_QUEUED);
         let unsent = watch::Sender::new(0);
         let counter = unsent.clone();
@@ -47,16 +47,16 @@ impl Events {
     pub fn record(&self, app: &App, Event { warning, reason, message }: Event) {
         let message = app.shown(&message, MAX_MESSAGE_BYTES);
         if warning {
-            tracing::warn!(app = app.name, reason, "{message}");
+            tracing::warn!(app = app.name, namespace = app.tenant.name, reason, "{message}");
         } else {
-            tracing::info!(app = app.name, reason, "{message}");
+            tracing::info!(app = app.name, namespace = app.tenant.name, reason, "{message}");
         }
         let Ok(room) = self.queue.try_reserve() else { return };
         let now = Time(Timestamp::now());
         self.unsent.send_modify(|unsent| *unsent += 1);
         room.send(json!({
-            "metadata": {"name": format!("{:.200}.{:x}{}", app.name, now.0.as_microsecond(), nonce()), "namespace": app.namespace},
-            "involvedObject": {"apiVersion": "holdfast.dev/v1alpha1", "kind": "Application", "namespace": app.namespace, "name": app.name, "uid": app.uid},
+            "metadata": {"name": format!("{:.200}.{:x}{}", app.name, now.0.as_microsecond(), nonce()), "namespace": app.tenant.name},
+            "involvedObject": {"apiVersion": "holdfast.dev/v1alpha1", "kind": "Application", "namespace": app.tenant.name, "name": app.name, "uid": app.uid},
             "type": if warning { "Warning" } else { "Normal" },
             "reason": reason,
             "message": message,

@@ -12,20 +12,28 @@ use holdfast_objects::{Reason, Refusal};
 use holdfast_render::{Remote, with_refs};
 use holdfast_source::{Fetcher, Provenance, SharedTree, Sources};
 use parking_lot::{Mutex, RwLock};
-use tokio::sync::watch;
+use tokio::sync::{Semaphore, watch};
 
 use crate::credentials::{self, RepositorySecret};
 
 /// A remote that fails is asked again at least this often.
 const RETRY: Duration = Duration::from_secs(15);
 
-/// How often repositories that nothing uses are dropped.
-const SWEEP: Duration = Duration::from_secs(6 * 3600);
+/// Polls and fetches at once. Each takes a thread, which a dead remote keeps for a while.
+const OPERATORS_FETCHES: usize = 128;
+const TENANTS_FETCHES: usize = 16;
 
+/// By the Secret's name.
+type Logins = Arc<RwLock<BTreeMap<String, RepositorySecret>>>;
+
+/// One tenant's.
 pub struct Feeds {
+    tenant: String,
     sources: Arc<Sources>,
-    /// By the Secret's name.
-    secrets: Arc<RwLock<BTreeMap<String, RepositorySecret>>>,
+    logins: Logins,
+    /// The operator's, unless these are.
+    operators_logins: Option<Logins>,
+    turns: Arc<Semaphore>,
     feeds: Mutex<HashMap<(Subject, Duration), Weak<Feed>>>,
 }
 
@@ -92,22 +100,23 @@ impl Head {
 }
 
 impl Feeds {
-    pub fn new(sources: Arc<Sources>) -> Arc<Self> {
-        let feeds = Arc::new(Self { sources, secrets: <_>::default(), feeds: <_>::default() });
-        let this = feeds.clone();
-        tokio::spawn(async move {
-            loop {
-                tokio::time::sleep(SWEEP).await;
-                this.sources.forget_unused();
-                this.feeds.lock().retain(|_, feed| feed.strong_count() > 0);
-            }
-        });
-        feeds
+    pub fn new(tenant: &str, operator: Option<&Self>, sources: Arc<Sources>) -> Arc<Self> {
+        Arc::new(Self {
+            tenant: tenant.to_owned(),
+            sources,
+            logins: <_>::default(),
+            operators_logins: operator.map(|operator| operator.logins.clone()),
+            turns: Semaphore::new(if operator.is_some() { TENANTS_FETCHES } else { OPERATORS_FETCHES }).into(),
+            feeds: <_>::default(),
+        })
     }
 
     /// The feed runs for as long as someone holds it.
     pub fn follow(self: &Arc<Self>, subject: Subject, interval: Duration) -> Arc<Feed> {
         let mut feeds = self.feeds.lock();
+        if feeds.len() == feeds.capacity() {
+            feeds.retain(|_, feed| feed.strong_count() > 0);
+        }
         let slot = feeds.entry((subject.clone(), interval)).or_default();
         slot.upgrade().unwrap_or_else(|| {
             let feed = Arc::new(Feed { feeds: self.clone(), subject, polling: <_>::default(), latest: <_>::default() });
@@ -117,36 +126,57 @@ impl Feeds {
         })
     }
 
-    /// Sets or removes a Secret's credentials, and tries them at once where a poll has failed.
-    pub fn set_secret(&self, name: &str, secret: Option<RepositorySecret>) {
-        let Some(secret) = secret else { return drop(self.secrets.write().remove(name)) };
-        self.secrets.write().insert(name.to_owned(), secret);
+    /// Sets or removes a Secret's credentials. Returns whether there are new ones to try.
+    pub fn set_secret(&self, name: &str, secret: Option<RepositorySecret>) -> bool {
+        let mut logins = self.logins.write();
+        logins.remove(name);
+        secret.map(|secret| logins.insert(name.to_owned(), secret)).is_some()
+    }
+
+    pub fn retry_failed(&self) {
         for feed in self.feeds.lock().values().filter_map(Weak::upgrade).filter(|feed| feed.has_failed()) {
             tokio::spawn(async move { drop(feed.head(Some(Instant::now())).await) });
         }
     }
 
-    /// Its calls block.
-    pub fn fetcher(&self) -> Fetcher {
-        let secrets = self.secrets.clone();
-        self.sources.fetcher(move |url| credentials::choose(secrets.read().values(), url))
+    /// Runs blocking work with the tenant's credentials, on one of its turns. `found_in` is the repository whose
+    /// contents named the URL, if one did. Only the operator's URLs are beyond the outbound policy.
+    pub async fn fetch<T: Send + 'static>(
+        &self,
+        found_in: Option<String>,
+        work: impl FnOnce(&Fetcher, Provenance<'_>) -> Result<T, String> + Send + 'static,
+    ) -> Result<T, Refusal> {
+        let (tenant, own, operators) = (self.tenant.clone(), self.logins.clone(), self.operators_logins.clone());
+        let is_operators = operators.is_none();
+        let fetcher = self.sources.fetcher(move |url| {
+            let own = credentials::choose(own.read().values(), url);
+            let shared = |logins: &Logins| {
+                credentials::choose(logins.read().values().filter(|it| it.shared_with.includes(&tenant)), url)
+            };
+            operators.as_ref().filter(|_| own.is_empty()).map_or(own, shared)
+        });
+        let turn = self.turns.clone().acquire_owned().await;
+        let done = tokio::task::spawn_blocking(move || {
+            let _turn = turn;
+            work(
+                &fetcher,
+                if is_operators {
+                    found_in.as_deref().map_or(Provenance::Operator, Provenance::ContentOf)
+                } else {
+                    Provenance::Content
+                },
+            )
+        });
+        done.await.map_err(|why| why.to_string()).flatten().map_err(|why| Reason::SourceUnavailable.because(why))
     }
 
     pub async fn snapshot(&self, subject: &Subject, not_before: Instant) -> Result<Checkout, Refusal> {
-        let fetch = |(remote, _): &(Remote, _)| {
-            let (fetcher, remote, found_in) = (self.fetcher(), remote.clone(), subject.found_in.clone());
-            let work = move |found_in: &Option<String>| {
-                remote.fetch(
-                    &fetcher,
-                    found_in.as_deref().map_or(Provenance::Operator, Provenance::ContentOf),
-                    not_before,
-                )
-            };
-            async move { tokio::task::spawn_blocking(move || work(&found_in)).await.map_err(|why| why.to_string())? }
+        let fetch = |(remote, _): (Remote, _)| {
+            self.fetch(subject.found_in.clone(), move |fetcher, provenance| {
+                remote.fetch(fetcher, provenance, not_before)
+            })
         };
-        let parts = try_join_all(subject.parts.iter().map(fetch))
-            .await
-            .map_err(|why| Reason::SourceUnavailable.because(why))?;
+        let parts = try_join_all(subject.parts.iter().cloned().map(fetch)).await?;
         let named: Vec<_> =
             subject.parts.iter().zip(&parts).map(|((_, name), part)| (name.as_deref(), part.tree.clone())).collect();
         let commit = parts.iter().map(|part| part.commit.as_str()).collect::<Vec<_>>().join(",");

@@ -14,9 +14,7 @@ impl Actor {
     /// Runs the cascade, if one was asked for, and then lets the Application go.
     pub async fn finalize(&mut self, definition: &Definition, outcome: &mut Outcome) -> Result<(), Error> {
         let shared = self.shared.clone();
-        if self.app.namespace == HOME {
-            shared.change_fleet(|fleet| fleet.set_target(&self.app.uid, Some(Arc::default())));
-        }
+        shared.change_fleet(&self.app, |fleet| fleet.set_target(&self.app.uid, Some(Arc::default())));
         outcome.is_gone = !definition.cascades();
         if outcome.is_gone || definition.spec.suspend {
             return Ok(());
@@ -25,16 +23,23 @@ impl Actor {
             !inventory.entries.is_empty() || inventory.operation.as_ref().is_some_and(|it| it.deletes)
         };
         if has_work(&self.ledger.saved().inventory) && !self.is_being_uninstalled().await? {
+            let (_, cluster) = self.connect(definition).await?;
             let settings = self.settings(definition).unwrap_or_default();
-            let world = Surroundings { shared: &shared, app: &self.app, outlook: None, remembered: &self.remembered };
+            let world = Surroundings {
+                shared: &shared,
+                app: &self.app,
+                cluster: &cluster,
+                outlook: None,
+                remembered: &self.remembered,
+            };
             let app = holdfast_sync::App {
                 uid: &self.app.uid,
                 name: &self.app.name,
+                command_name: &self.app.command_name(),
                 spec: &definition.spec,
                 settings: &settings,
             };
-            outcome.report =
-                Pass::new(&shared.cluster, &world, app, &mut self.ledger, &mut self.memory).cascade().await?;
+            outcome.report = Pass::new(&cluster, &world, app, &mut self.ledger, &mut self.memory).cascade().await?;
             if has_work(&self.ledger.saved().inventory) {
                 return Ok(());
             }
@@ -42,7 +47,7 @@ impl Actor {
         let latest = self.app.definition();
         let others: Vec<_> = latest.finalizers.iter().filter(|finalizer| !is_cascade_finalizer(finalizer)).collect();
         shared
-            .cluster
+            .home
             .patch(
                 &self.app.path(),
                 &json!({"metadata": {"finalizers": others, "resourceVersion": latest.resource_version}}),
@@ -52,12 +57,13 @@ impl Actor {
         Ok(())
     }
 
-    /// Deleting the CRD or the namespace deletes every Application. That is no request to delete the workloads.
+    /// Deleting the CRD or a namespace deletes the Applications. That is no request to delete the workloads.
     async fn is_being_uninstalled(&self) -> Result<bool, Error> {
         let crd =
             ObjectId::new("apiextensions.k8s.io", "CustomResourceDefinition", "", &format!("applications.{GROUP}"));
-        for id in [crd, ObjectId::new("", "Namespace", "", HOME)] {
-            let object = self.shared.cluster.get(&self.shared.cluster.path_of(&id)?).await?;
+        let namespace = |name: &str| ObjectId::new("", "Namespace", "", name);
+        for id in [crd, namespace(HOME), namespace(&self.app.tenant.name)] {
+            let object = self.shared.home.get(&self.shared.home.path_of(&id)?).await?;
             if object.is_none_or(|object| !object["metadata"]["deletionTimestamp"].is_null()) {
                 return Ok(true);
             }

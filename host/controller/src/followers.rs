@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use holdfast_objects::ObjectId;
 use holdfast_plan::Wanted;
-use holdfast_sync::{Report, follow};
+use holdfast_sync::{Cluster, Report};
 use kube::api::WatchParams;
 use tokio::task::JoinSet;
 
@@ -26,7 +26,7 @@ pub struct Followers {
 
 impl Followers {
     /// Wakes the Application when something stops using an object that waits to be deleted.
-    pub fn follow_users(&mut self, shared: &Arc<Shared>, app: &Arc<App>, report: &mut Report) {
+    pub fn follow_users(&mut self, cluster: &Cluster, app: &Arc<App>, report: &mut Report) {
         if report.users.len() > MAX_USERS {
             report.wake_by(holdfast_sync::now() + 60_000);
         }
@@ -35,12 +35,12 @@ impl Followers {
         }
         self.users = (report.users.clone(), JoinSet::new());
         for (user, kept) in report.users.clone().into_iter().take(MAX_USERS) {
-            let Ok(collection) = shared.cluster.path_of(&ObjectId { name: "".into(), ..user.clone() }) else {
+            let Ok(collection) = cluster.path_of(&ObjectId { name: "".into(), ..user.clone() }) else {
                 continue;
             };
             let (selection, app) =
                 (WatchParams::default().fields(&format!("metadata.name={}", user.name)), app.clone());
-            self.users.1.spawn(follow(shared.cluster.client(), collection, selection, move |objects| {
+            self.users.1.spawn(cluster.clone().follow(collection, selection, move |objects| {
                 let used: Vec<_> = objects
                     .iter()
                     .flat_map(|object| holdfast_live::names_in_use(&user.group, &user.kind, object))
@@ -53,7 +53,7 @@ impl Followers {
     }
 
     /// Wakes the Application when an object that its plugins read has changed. Its own objects are watched already.
-    pub fn follow_lookups(&mut self, shared: &Arc<Shared>, app: &Arc<App>, outlook: Option<&Outlook>) {
+    pub fn follow_lookups(&mut self, cluster: &Cluster, app: &Arc<App>, outlook: Option<&Outlook>) {
         let Some(outlook) = outlook else { return };
         let mut lookups = outlook.asked.record.lock().lookups.clone();
         lookups.retain(|id, _| !outlook.target().is_some_and(|target| target.wants(id)));
@@ -64,8 +64,7 @@ impl Followers {
             }
             let named = || WatchParams::default().fields(&format!("metadata.name={}", id.name));
             let (selection, app) = (if id.name.is_empty() { WatchParams::default() } else { named() }, app.clone());
-            self.lookups.entry(id.clone()).or_default().spawn(follow(
-                shared.cluster.client(),
+            self.lookups.entry(id.clone()).or_default().spawn(cluster.clone().follow(
                 collection,
                 selection,
                 move |objects| {
@@ -78,7 +77,7 @@ impl Followers {
     }
 
     /// Keeps `app.pod_trouble` current for an unhealthy workload.
-    pub fn follow_pods(&mut self, shared: &Arc<Shared>, app: &Arc<App>, workload: Option<&Wanted>) {
+    pub fn follow_pods(&mut self, shared: &Arc<Shared>, cluster: &Cluster, app: &Arc<App>, workload: Option<&Wanted>) {
         if self.pods.as_ref().map(|(id, _)| id) == workload.map(|wanted| &wanted.id) {
             return;
         }
@@ -88,8 +87,8 @@ impl Followers {
             "Job" => Some(format!("batch.kubernetes.io/job-name={}", id.name)),
             _ => workload.and_then(|wanted| holdfast_live::pod_selector(&id.group, &id.kind, &wanted.manifest())),
         };
-        let (shared, app, collection) =
-            (shared.clone(), app.clone(), format!("/api/v1/namespaces/{}/pods", id.namespace));
+        let (shared, cluster, app, collection) =
+            (shared.clone(), cluster.clone(), app.clone(), format!("/api/v1/namespaces/{}/pods", id.namespace));
         self.pods.insert((id.clone(), JoinSet::new())).1.spawn(async move {
             let Some(selector) = selector else { return };
             tokio::time::sleep(PATIENCE).await;
@@ -100,7 +99,7 @@ impl Followers {
                     app.wake();
                 }
             };
-            follow(shared.cluster.client(), collection, WatchParams::default().labels(&selector), note_trouble).await;
+            cluster.follow(collection, WatchParams::default().labels(&selector), note_trouble).await;
         });
     }
 }

@@ -20,9 +20,6 @@ pub async fn load(cluster: &Cluster) -> anyhow::Result<HashKey> {
             .create(&secrets, &json!({"metadata": {"name": NAME}, "immutable": true, "stringData": {"key": key}}))
             .await
         {
-            Err(error) if error.code == 404 => {
-                anyhow::bail!("the controller's namespace is missing; run `kubectl create namespace {HOME}`")
-            }
             Err(error) if error.code != 409 => return Err(error).context(format!("cannot create the Secret {NAME}")),
             _ => {}
         }

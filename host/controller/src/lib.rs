@@ -3,14 +3,19 @@
 mod actor;
 mod app;
 mod asked;
+mod cluster_secret;
 mod credentials;
+mod destination;
+mod discovery;
 mod events;
 mod feed;
 mod finalize;
 mod followers;
 mod hash_key;
 mod inputs;
+mod lease;
 mod order;
+mod other_shard;
 mod outlook;
 mod plugins;
 mod publish;
@@ -18,10 +23,13 @@ mod reconcile;
 mod requests;
 mod seeds;
 mod shared;
+mod sharing;
 mod status;
 mod stores;
 mod survey;
+mod tenant;
 mod vault_login;
+mod watch;
 mod world;
 
 use std::{
@@ -33,49 +41,95 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, anyhow, ensure};
 use axum::{Router, http::StatusCode, routing::get};
 use holdfast_api::GROUP;
+use holdfast_render::Renderer;
+use holdfast_source::{Policy, Sources};
 use holdfast_sync::{Cluster, Discovered};
 
 pub use crate::credentials::{RepositorySecret, choose as choose_credentials};
-use crate::shared::Shared;
+use crate::{
+    lease::Election,
+    shared::{Home, Shared},
+};
 
-/// Renders at once. More than there are cores, so that a few slow plugins do not hold up the rest.
-pub const RENDERS_AT_ONCE: u32 = 16;
+/// Renders at once in the controller's own namespace. More than there are cores, so that a few slow plugins do not
+/// hold up the rest.
+const RENDERS_AT_ONCE: u32 = 16;
+
+/// Plugins that run at once, of all tenants together.
+pub const SANDBOX_SLOTS: u32 = 64;
+
+/// In each namespace, the Secret that webhooks are checked against.
+const WEBHOOK_SECRET: &str = "holdfast-webhook";
+
+/// How often repositories that nothing uses are dropped.
+const SWEEP: Duration = Duration::from_secs(6 * 3600);
+
+/// For the writes that are on their way when the controller is told to stop.
+const DRAIN: Duration = Duration::from_millis(300);
 
 pub struct Options {
     pub kube: kube::Config,
     pub render: holdfast_render::Options,
-    /// Where URLs from repositories' contents may lead.
-    pub policy: holdfast_source::Policy,
+    /// Where URLs that the operator did not write may lead.
+    pub policy: Policy,
     /// Where to answer `/healthz` and `/readyz`.
     pub listen: Option<SocketAddr>,
+    /// This replica's name in its Lease. No two that run at once may have the same.
+    pub identity: String,
+    pub shards: u32,
 }
 
-/// Runs until `stop` completes. Stopping is safe at any moment.
+/// Runs until `stop` completes, or another replica takes the lease. Stopping is safe at any moment.
 pub async fn run(options: Options, stop: impl Future<Output = ()>) -> anyhow::Result<()> {
-    let ready = Arc::new(AtomicBool::new(false));
+    let (ready, mut stop) = (Arc::new(AtomicBool::new(false)), std::pin::pin!(stop));
     if let Some(address) = options.listen {
         serve_probes(address, ready.clone()).await?;
     }
-    let plugin_dir = options.render.plugin_dir.clone();
-    let shared = Shared::new(options.kube, options.render, options.policy)?;
-    let work = async {
-        let discovered = await_crds(&shared.cluster).await?;
-        let key = hash_key::load(&shared.cluster).await?;
-        shared.hash_key.get_or_init(|| key);
-        inputs::start(&shared, plugin_dir).await;
+    let home = Home::connect(options.kube)?;
+    let elect = async {
+        let discovered = await_crds(&home.cluster).await?;
+        let mut election =
+            Election::join(home.cluster.client(), options.identity, options.shards, home.fence.clone()).await;
+        // A standby is ready too, or a rolling update would wait for ever.
         ready.store(true, Relaxed);
-        tracing::info!(kubernetes = discovered.version, "controller started");
-        std::future::pending().await
+        anyhow::Ok((election.win().await?, election, discovered))
     };
-    tokio::select! {
-        failed = work => return failed,
-        () = stop => tracing::info!("controller stopping"),
+    let (shard, mut election, discovered) = tokio::select! {
+        elected = elect => elected?,
+        () = &mut stop => return Ok(()),
+    };
+
+    let (fence, mut running) = (home.fence.clone(), None);
+    let work = async {
+        let (key, plugin_dir) = (hash_key::load(&home.cluster).await?, options.render.plugin_dir.clone());
+        let sources = Sources::new(
+            options.render.cache_dir.clone().unwrap_or_else(std::env::temp_dir).join("sources"),
+            options.policy,
+        );
+        let shared = running.insert(Shared::new(home, shard, key, Renderer::new(options.render), sources));
+        let _watches = inputs::start(shared, plugin_dir).await;
+        tracing::info!(kubernetes = discovered.version, lease = shard.lease_name(), "controller started");
+        loop {
+            tokio::time::sleep(SWEEP).await;
+            shared.sources.forget_unused();
+        }
+    };
+    let result = tokio::select! {
+        failed = work => failed,
+        () = election.hold() => Err(anyhow!("the Lease {} is no longer this replica's, so it stops", shard.lease_name())),
+        () = stop => Ok(()),
+    };
+    tracing::info!("controller stopping");
+    if let Some(shared) = running.filter(|_| result.is_ok()) {
+        shared.apps.read().values().filter_map(|app| app.task.lock().take()).for_each(|task| task.abort());
+        tokio::join!(shared.events.flush(), tokio::time::sleep(DRAIN));
     }
-    shared.events.flush().await;
-    Ok(())
+    fence.close();
+    election.release().await;
+    result
 }
 
 /// CRDs that were applied a moment ago are not served yet.

@@ -16,6 +16,7 @@ use crate::{
     asked::{Asked, RemotesOf},
     feed::Checkout,
     shared::Shared,
+    tenant::Tenant,
 };
 
 pub struct Order {
@@ -23,7 +24,6 @@ pub struct Order {
     pub sources: Vec<Source>,
     pub checkout: Result<Checkout, Refusal>,
     pub pipelines: Result<Vec<Pipeline>, Refusal>,
-    pub discovered: Arc<Discovered>,
     pub asked: Arc<Asked>,
     pub use_cache: UseCache,
     /// Its target is kept if the objects are the same.
@@ -67,9 +67,12 @@ impl Made {
 
 impl Shared {
     pub async fn make(self: &Arc<Self>, app: &App, order: Order) -> Attempt {
-        let name = app.name.clone();
-        let attempt =
-            self.blocking(move |shared| order.carry_out(shared, &name)).await.flatten().unwrap_or_else(Attempt::from);
+        let (name, tenant) = (app.name.clone(), app.tenant.clone());
+        let attempt = self
+            .blocking(app, move |shared| order.carry_out(shared, &tenant, &name))
+            .await
+            .flatten()
+            .unwrap_or_else(Attempt::from);
         let objects = attempt.result.iter().flat_map(|made| made.rendered.objects());
         let mut redactors: Vec<_> = objects.filter_map(Object::redactor).collect();
         redactors.dedup_by(|a, b| Arc::ptr_eq(a, b));
@@ -78,20 +81,22 @@ impl Shared {
     }
 
     /// Renders again without the cache, and says whether that gives other objects.
-    pub async fn second_render_differs(self: &Arc<Self>, made: &Made) -> Result<bool, Refusal> {
+    pub async fn second_render_differs(self: &Arc<Self>, app: &App, made: &Made) -> Result<bool, Refusal> {
         let jobs = made.jobs.clone();
-        let second = self.blocking(move |shared| shared.renderer.render_sources(&jobs, UseCache::No)).await?;
+        let second = self.blocking(app, move |shared| shared.renderer.render_sources(&jobs, UseCache::No)).await?;
         match second.result {
             Err(refusal) if refusal.reason.may_pass() => Err(refusal),
             result => Ok(!result.is_ok_and(|rendered| rendered.same_as(&made.rendered))),
         }
     }
 
+    /// Runs on one of the tenant's turns.
     pub async fn blocking<T: Send + 'static>(
         self: &Arc<Self>,
+        app: &App,
         work: impl FnOnce(&Self) -> T + Send + 'static,
     ) -> Result<T, Refusal> {
-        let (turn, this) = (self.render_turns.clone().acquire_owned().await, self.clone());
+        let (turn, this) = (app.tenant.render_turns.clone().acquire_owned().await, self.clone());
         let done = tokio::task::spawn_blocking(move || {
             let _turn = turn;
             work(&this)
@@ -101,11 +106,11 @@ impl Shared {
 }
 
 impl Order {
-    fn carry_out(self, shared: &Shared, name: &str) -> Result<Attempt, Refusal> {
+    fn carry_out(self, shared: &Shared, tenant: &Arc<Tenant>, name: &str) -> Result<Attempt, Refusal> {
         let (checkout, pipelines) = (self.checkout.clone()?, self.pipelines.clone()?);
         let parts = self.sources.iter().zip(checkout.commit.split(',')).zip(&*checkout.trees).zip(pipelines);
         let jobs = parts.map(|(((source, commit), tree), pipeline)| {
-            let context = self.context(shared, name, source, commit.to_owned()).into();
+            let context = self.context(tenant, name, source, commit.to_owned()).into();
             source.renders().then(|| Job {
                 tree: tree.clone(),
                 pipeline: pipeline.into(),
@@ -119,13 +124,15 @@ impl Order {
         Ok(Attempt { result: self.fit(shared, jobs, rendering, &checkout), reads, stores })
     }
 
-    fn context(&self, shared: &Shared, name: &str, source: &Source, commit: String) -> Context {
-        let Discovered { apis, version, api_versions } = &*self.discovered;
+    fn context(&self, tenant: &Arc<Tenant>, name: &str, source: &Source, commit: String) -> Context {
+        let Discovered { apis, version, api_versions } = &*self.asked.discovered;
         let failure = || format!("the cluster's APIs are not known: discovery failed for {}", some_of(&apis.failed, 3));
         let api_versions = if apis.failed.is_empty() { Ok(Some(api_versions.clone())) } else { Err(failure()) };
         Context {
             cluster: ClusterFacts { version: Some(version.clone()), api_versions },
-            secrets: Some(shared.stores.clone()),
+            tenant: tenant.name.clone(),
+            plugins: Some(tenant.clone()),
+            secrets: Some(tenant.stores.clone()),
             remotes: Some(Arc::new(RemotesOf(self.asked.clone(), source.repo_url.clone()))),
             live: Some(self.asked.clone()),
             seeds: Some(self.asked.clone()),
@@ -140,12 +147,11 @@ impl Order {
         rendering: Rendering,
         checkout: &Checkout,
     ) -> Result<Made, Refusal> {
-        let (rendered, apis, spec) = (rendering.result?, &self.discovered.apis, &self.spec);
-        let key = shared.hash_key.get().expect("it is set before any task begins");
+        let (rendered, apis, spec) = (rendering.result?, &self.asked.discovered.apis, &self.spec);
         let target =
             match self.earlier.filter(|earlier| earlier.rendered.same_as(&rendered) && earlier.target.fits(apis)) {
                 Some(earlier) => earlier.target,
-                None => Arc::new(Target::new(&rendered, spec, apis, key)?),
+                None => Arc::new(Target::new(&rendered, spec, apis, &shared.hash_key)?),
             };
         let places: Vec<_> =
             self.sources.iter().map(|it| (&it.repo_url, &it.target_revision, &it.chart, &it.r#ref)).collect();

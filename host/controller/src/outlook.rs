@@ -1,15 +1,12 @@
 //! What an Application renders to now. It is worked out once for each change to what it depends on.
 
-use std::{
-    sync::{Arc, atomic::Ordering::Relaxed},
-    time::Instant,
-};
+use std::{sync::Arc, time::Instant};
 
 use holdfast_api::{ApplicationSpec, Source};
 use holdfast_objects::Refusal;
 use holdfast_plan::{Inventory, Millis, Target, Version, short_digest};
 use holdfast_render::{Pipeline, Reads, UseCache};
-use holdfast_sync::{Discovered, now};
+use holdfast_sync::{Cluster, Discovered, now};
 
 use crate::{
     app::{App, Definition},
@@ -112,27 +109,28 @@ impl Shared {
         self: &Arc<Self>,
         app: &App,
         definition: &Definition,
+        cluster: &Cluster,
         not_before: Option<Instant>,
         again: Again,
     ) -> Arc<Outlook> {
         let spec = &definition.spec;
-        let feed = self.feeds.follow(Subject::latest(spec.all_sources()), spec.interval());
+        let feed = app.tenant.feeds.follow(Subject::latest(spec.all_sources()), spec.interval());
         let mut slot = app.outlook.lock().await;
         let head = feed.head(not_before).await;
-        let inventory = self.fleet.lock().inventory(&app.uid).cloned().unwrap_or_default();
+        let inventory = self.inventory(app);
         let (sources, snapshot) = match chosen(spec, &inventory, &head) {
-            Some(version) => (version.sources.clone(), self.checkout_of(version).await),
+            Some(version) => (version.sources.clone(), checkout_of(app, version).await),
             None => (spec.all_sources().to_vec(), head.snapshot.clone()),
         };
-        let pipelines = self.settled_pipelines(&sources).await;
+        let pipelines = settled_pipelines(app, &sources).await;
         let inputs = Inputs {
             spec: spec.clone(),
             commit: snapshot.as_ref().map(|snapshot| snapshot.commit.clone()).map_err(Clone::clone),
             pipeline: pipelines.as_ref().map(short_digest).map_err(Clone::clone),
-            plugin_changes: self.plugin_changes.load(Relaxed),
-            discovered: self.cluster.discovered(),
+            plugin_changes: app.tenant.plugin_changes(),
+            discovered: cluster.discovered(),
         };
-        let store_changes = self.stores.changes();
+        let store_changes = app.tenant.stores.changes();
         let is_due = |known: &Outlook| {
             known.is_due(again)
                 || known.asked.is_stale()
@@ -142,6 +140,7 @@ impl Shared {
             .as_ref()
             .filter(|known| known.inputs == inputs && known.head.commit() == head.commit() && !is_due(known))
         {
+            self.show_target(app, known);
             return known.clone();
         }
 
@@ -150,21 +149,20 @@ impl Shared {
             .filter(|known| Arc::ptr_eq(&known.inputs.spec, spec))
             .and_then(|known| known.result.clone().ok());
         let is_asked_for = matches!(again, Again::IfUnsure | Again::Uncached);
-        let (discovered, use_cache) =
-            (inputs.discovered.clone(), if again == Again::Uncached { UseCache::Overwrite } else { UseCache::Yes });
-        let asked = Asked::new(self, app, discovered.clone(), is_asked_for.then(Instant::now));
+        let use_cache = if again == Again::Uncached { UseCache::Overwrite } else { UseCache::Yes };
+        let asked = Asked::new(self, app, cluster, is_asked_for.then(Instant::now));
         let order = Order {
             spec: spec.clone(),
             sources: sources.clone(),
             checkout: snapshot.clone(),
             pipelines,
-            discovered,
             asked: asked.clone(),
             use_cache,
             earlier,
         };
         let Attempt { result, reads, stores } = self.make(app, order).await;
-        let refresh_at = self.stores.refresh_interval(&stores).map(|interval| now() + interval.as_millis() as Millis);
+        let refresh_at =
+            app.tenant.stores.refresh_interval(&stores).map(|interval| now() + interval.as_millis() as Millis);
         let store_changes = (!stores.is_empty()).then_some(store_changes);
         let outlook = Arc::new(Outlook {
             feed,
@@ -181,36 +179,41 @@ impl Shared {
         if slot.as_ref().is_some_and(|known| known.shows_head() != outlook.shows_head()) {
             self.fleet_news.send_replace(());
         }
-        // An Application that was deleted meanwhile must not come back to the table.
-        self.change_fleet(|fleet| match fleet.inventory(&app.uid).filter(|_| !app.definition().is_deleting) {
-            Some(_) => fleet.set_target(&app.uid, outlook.target().cloned()),
-            None => <_>::default(),
-        });
+        self.show_target(app, &outlook);
         slot.insert(outlook).clone()
     }
 
-    pub async fn checkout_of(&self, version: &Version) -> Result<Checkout, Refusal> {
-        self.feeds.snapshot(&Subject::at(&version.sources, &version.commit), Instant::now()).await
+    fn show_target(&self, app: &App, outlook: &Outlook) {
+        // An Application that was deleted meanwhile must not come back to the table, and one that is about to move to
+        // another cluster claims nothing in this one.
+        let is_here = app.route.lock().as_ref().is_some_and(|route| route.destination.server == *app.server());
+        self.change_fleet(app, |fleet| {
+            match fleet.inventory(&app.uid).filter(|_| is_here && !app.definition().is_deleting) {
+                Some(_) => fleet.set_target(&app.uid, outlook.target().cloned()),
+                None => <_>::default(),
+            }
+        });
     }
 
     /// Renders something that was synced before.
-    pub async fn render_version(self: &Arc<Self>, app: &App, version: &Version) -> Attempt {
-        let (spec, discovered) = (app.definition().spec.clone(), self.cluster.discovered());
-        let (pipelines, checkout) = (self.settled_pipelines(&version.sources).await, self.checkout_of(version).await);
-        let (sources, asked) = (version.sources.clone(), Asked::new(self, app, discovered.clone(), None));
-        self.make(
-            app,
-            Order { spec, sources, checkout, pipelines, discovered, asked, use_cache: UseCache::Yes, earlier: None },
-        )
-        .await
+    pub async fn render_version(self: &Arc<Self>, app: &App, cluster: &Cluster, version: &Version) -> Attempt {
+        let (pipelines, checkout) = (settled_pipelines(app, &version.sources).await, checkout_of(app, version).await);
+        let (spec, sources, asked) =
+            (app.definition().spec.clone(), version.sources.clone(), Asked::new(self, app, cluster, None));
+        self.make(app, Order { spec, sources, checkout, pipelines, asked, use_cache: UseCache::Yes, earlier: None })
+            .await
     }
+}
 
-    /// Returns once the plugins that they name have loaded.
-    async fn settled_pipelines(&self, sources: &[Source]) -> Result<Vec<Pipeline>, Refusal> {
-        let pipelines = order::pipelines(sources, &self.config_maps.read())?;
-        let names: Vec<_> =
-            pipelines.iter().flat_map(|pipeline| &pipeline.stages).map(|stage| stage.plugin.as_str()).collect();
-        self.plugin_loaders.settled(names.into_iter()).await;
-        Ok(pipelines)
+async fn checkout_of(app: &App, version: &Version) -> Result<Checkout, Refusal> {
+    app.tenant.feeds.snapshot(&Subject::at(&version.sources, &version.commit), Instant::now()).await
+}
+
+/// Returns once the plugins that they name have loaded.
+async fn settled_pipelines(app: &App, sources: &[Source]) -> Result<Vec<Pipeline>, Refusal> {
+    let pipelines = order::pipelines(sources, &app.tenant.config_maps.read())?;
+    for stage in pipelines.iter().flat_map(|pipeline| &pipeline.stages) {
+        app.tenant.await_plugin(&stage.plugin).await;
     }
+    Ok(pipelines)
 }

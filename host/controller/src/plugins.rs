@@ -2,13 +2,13 @@
 
 use std::{
     collections::HashMap,
-    sync::Arc,
+    sync::{Arc, atomic::Ordering::Relaxed},
     time::{Duration, Instant},
 };
 
 use holdfast_api::{GROUP, GitFile, HOME, PluginSpec, PluginStatus};
 use holdfast_objects::{Reason, Refusal};
-use holdfast_render::{Description, Limits, MAX_PLUGIN_BYTES, Plugin};
+use holdfast_render::{DeclaredPlugins, Description, Limits, MAX_PLUGIN_BYTES, Plugin};
 use holdfast_source::{Digest, Fetcher, Provenance};
 use holdfast_sync::now;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
@@ -17,74 +17,107 @@ use parking_lot::Mutex;
 use serde_json::json;
 use tokio::{sync::watch, task::JoinSet};
 
-use crate::{shared::Shared, status};
+use crate::{shared::Shared, sharing::SharedWith, status, tenant::Tenant};
 
 /// How long a render waits for a plugin that is loading. After that it is refused until the plugin is there.
 const PATIENCE: Duration = Duration::from_secs(60);
 const LONGEST_RETRY: Duration = Duration::from_secs(120);
 
-/// By name.
+/// One tenant's, by name.
 #[derive(Default)]
 pub struct Loaders(Mutex<HashMap<String, Loader>>);
 
+/// `None` until the first attempt is over.
+type Loaded = Option<Result<Plugin, Refusal>>;
+
 struct Loader {
     of: (Option<String>, Option<i64>),
-    has_tried: watch::Receiver<bool>,
+    shared_with: SharedWith,
+    loaded: watch::Receiver<Loaded>,
     /// Dropping it ends the task.
     _task: JoinSet<()>,
 }
 
-impl Loaders {
-    /// Returns once each of these has loaded or failed to.
-    pub async fn settled(&self, names: impl Iterator<Item = &str>) {
-        let waits: Vec<_> = names.filter_map(|name| Some(self.0.lock().get(name)?.has_tried.clone())).collect();
-        for mut has_tried in waits {
-            let _ = tokio::time::timeout(PATIENCE, has_tried.wait_for(|has_tried| *has_tried)).await;
+impl Tenant {
+    /// A Plugin of its own, or else one that the operator shares with it.
+    fn loader(&self, name: &str) -> Option<watch::Receiver<Loaded>> {
+        let own = self.plugins.0.lock().get(name).map(|loader| loader.loaded.clone());
+        own.or_else(|| {
+            let operators = self.operator.as_ref()?.plugins.0.lock();
+            operators
+                .get(name)
+                .filter(|loader| loader.shared_with.includes(&self.name))
+                .map(|loader| loader.loaded.clone())
+        })
+    }
+
+    /// Returns once a Plugin of that name, if there is one, has loaded or failed to.
+    pub async fn await_plugin(&self, name: &str) {
+        if let Some(mut loaded) = self.loader(name) {
+            let _ = tokio::time::timeout(PATIENCE, loaded.wait_for(Option::is_some)).await;
         }
+    }
+
+    /// Counts the changes to the plugins that it may use.
+    pub fn plugin_changes(&self) -> u64 {
+        self.plugin_changes.load(Relaxed) + self.operator.as_ref().map_or(0, |operator| operator.plugin_changes())
     }
 }
 
-pub fn changed(shared: &Arc<Shared>, name: &str, resource: Option<&holdfast_api::Plugin>) {
-    let mut loaders = shared.plugin_loaders.0.lock();
+impl DeclaredPlugins for Tenant {
+    /// While one loads, neither its earlier version nor a bundled plugin of that name stands in for it.
+    fn find(&self, name: &str) -> Option<Result<Plugin, Refusal>> {
+        let loaded = self.loader(name)?.borrow().clone();
+        Some(loaded.unwrap_or_else(|| Err(Reason::PluginNotFound.because("its Plugin is still loading"))))
+    }
+}
+
+pub fn changed(shared: &Arc<Shared>, tenant: &Arc<Tenant>, name: &str, resource: Option<&holdfast_api::Plugin>) {
+    let mut loaders = tenant.plugins.0.lock();
     let Some(resource) = resource else {
         loaders.remove(name);
-        shared.renderer.declare(name, None);
-        return shared.plugins_changed();
+        return shared.plugins_changed(tenant);
     };
-    let of = (resource.uid(), resource.metadata.generation);
-    if loaders.get(name).is_none_or(|loader| loader.of != of) {
-        // Neither the earlier version nor a bundled plugin of that name may stand in for it.
-        shared.renderer.declare(name, Some(Err(Reason::PluginNotFound.because("its Plugin is still loading"))));
-        let ((tried, has_tried), mut task) = (watch::channel(false), JoinSet::new());
-        task.spawn(keep_loading(shared.clone(), resource.clone(), tried));
-        loaders.insert(name.to_owned(), Loader { of, has_tried, _task: task });
+    let (of, shared_with) = ((resource.uid(), resource.metadata.generation), SharedWith::of(resource));
+    if loaders.get(name).is_none_or(|loader| (&loader.of, &loader.shared_with) != (&of, &shared_with)) {
+        let ((sender, loaded), mut task) = (watch::channel(None), JoinSet::new());
+        task.spawn(keep_loading(shared.clone(), tenant.clone(), resource.clone(), sender));
+        loaders.insert(name.to_owned(), Loader { of, shared_with, loaded, _task: task });
     }
 }
 
-async fn keep_loading(shared: Arc<Shared>, resource: holdfast_api::Plugin, tried: watch::Sender<bool>) {
+async fn keep_loading(
+    shared: Arc<Shared>,
+    tenant: Arc<Tenant>,
+    resource: holdfast_api::Plugin,
+    sender: watch::Sender<Loaded>,
+) {
     let (name, uid) = (resource.name_any(), resource.uid().unwrap_or_default());
     let (mut written, mut pause) = (resource.status.clone().unwrap_or_default(), Duration::from_secs(1));
-    let mut declared = None;
+    tenant.listed().await;
     loop {
-        // Not on one of the renders' turns: compiling a large component takes many seconds.
-        let (this, spec) = (shared.clone(), resource.spec.clone());
-        let loaded = tokio::task::spawn_blocking(move || load(&this, &spec)).await;
-        let loaded = loaded.unwrap_or_else(|why| Err(Reason::HostCallFailed.because(why)));
+        // On one of the tenant's turns to fetch, not to render: compiling a large component takes many seconds.
+        let (this, spec, is_tenants) = (shared.clone(), resource.spec.clone(), tenant.operator.is_some());
+        let work = move |fetcher: &Fetcher, provenance: Provenance<'_>| {
+            let wasm = fetch(fetcher, provenance, &spec).map_err(|why| why.to_string())?;
+            Ok(load(&this, wasm, &spec, is_tenants))
+        };
+        let loaded = tenant.feeds.fetch(None, work).await.flatten();
         let status = describe(&resource, loaded.as_ref().map(|(_, description)| description), &written);
         let failure = loaded.as_ref().err().cloned();
-        if declared.replace(failure.clone()).as_ref() != Some(&failure) {
-            let loaders = shared.plugin_loaders.0.lock();
-            // This task may have been replaced a moment ago, and not know it yet.
-            if loaders.get(&name).is_some_and(|loader| loader.has_tried.same_channel(&tried.subscribe())) {
-                shared.renderer.declare(&name, Some(loaded.map(|(plugin, _)| plugin)));
-                shared.plugins_changed();
-            }
-            tracing::info!(plugin = name, error = failure.as_ref().map(ToString::to_string), "loaded plugin");
+        let earlier = sender.send_replace(Some(loaded.map(|(plugin, _)| plugin)));
+        if earlier.map(Result::err).as_ref() != Some(&failure) {
+            shared.plugins_changed(&tenant);
+            tracing::info!(
+                plugin = name,
+                namespace = tenant.name,
+                error = failure.as_ref().map(ToString::to_string),
+                "loaded plugin"
+            );
         }
-        tried.send_replace(true);
-        let path = format!("/apis/{GROUP}/v1alpha1/namespaces/{HOME}/plugins/{name}");
-        let is_written = status == written || shared.cluster.set_status(&path, &uid, &json!(status)).await.is_ok();
-        if is_written {
+        let path = format!("/apis/{GROUP}/v1alpha1/namespaces/{}/plugins/{name}", tenant.name);
+        let is_ours = shared.shard.has(&tenant.name, &name);
+        if !is_ours || status == written || shared.home.set_status(&path, &uid, &json!(status)).await.is_ok() {
             written = status;
             if !failure.is_some_and(|refusal| refusal.reason.may_pass()) {
                 return;
@@ -95,8 +128,7 @@ async fn keep_loading(shared: Arc<Shared>, resource: holdfast_api::Plugin, tried
     }
 }
 
-fn load(shared: &Shared, spec: &PluginSpec) -> Result<(Plugin, Description), Refusal> {
-    let wasm = fetch(&shared.feeds.fetcher(), spec).map_err(|why| Reason::SourceUnavailable.because(why))?;
+fn load(shared: &Shared, wasm: Vec<u8>, spec: &PluginSpec, is_tenants: bool) -> Result<(Plugin, Description), Refusal> {
     let actual = Digest::of(&wasm).to_string();
     if actual != spec.digest {
         // It may pass: the right component may be about to be pushed.
@@ -111,18 +143,24 @@ fn load(shared: &Shared, spec: &PluginSpec) -> Result<(Plugin, Description), Ref
         memory_bytes: spec.limits.memory_mib.map_or(usual.memory_bytes, |mebibytes| (mebibytes as usize) << 20),
         ..usual
     };
+    if is_tenants && (limits.time > usual.time || limits.memory_bytes > usual.memory_bytes) {
+        let (time, mebibytes) = (usual.time, usual.memory_bytes >> 20);
+        return Err(Reason::InvalidSpec.because(format!(
+            "outside {HOME}, the limits may not exceed the controller's: {time:?} and {mebibytes} MiB"
+        )));
+    }
     let plugin = Plugin::new(wasm, spec.grants.iter().copied().collect(), limits);
     let (description, _) = shared.renderer.describe(&plugin)?;
     description.needs.iter().try_for_each(|&need| plugin.grants.check(need))?;
     Ok((plugin, description))
 }
 
-fn fetch(fetcher: &Fetcher, spec: &PluginSpec) -> anyhow::Result<Vec<u8>> {
+fn fetch(fetcher: &Fetcher, provenance: Provenance<'_>, spec: &PluginSpec) -> anyhow::Result<Vec<u8>> {
     Ok(match (&spec.oci, &spec.url, &spec.git) {
-        (Some(reference), ..) => fetcher.pull_component(reference, Provenance::Operator, MAX_PLUGIN_BYTES)?.bytes,
-        (_, Some(url), _) => fetcher.download(url, Provenance::Operator, MAX_PLUGIN_BYTES)?,
+        (Some(reference), ..) => fetcher.pull_component(reference, provenance, MAX_PLUGIN_BYTES)?.bytes,
+        (_, Some(url), _) => fetcher.download(url, provenance, MAX_PLUGIN_BYTES)?,
         (.., Some(GitFile { repo_url, target_revision, path })) => {
-            let snapshot = fetcher.git(repo_url, target_revision, Provenance::Operator, Instant::now())?;
+            let snapshot = fetcher.git(repo_url, target_revision, provenance, Instant::now())?;
             snapshot
                 .tree
                 .read(path)?

@@ -1,6 +1,6 @@
 //! Writes what a pass came to: the status of the Application and of its Approvals, and events.
 
-use holdfast_api::{ApprovalState, ApprovalStatus, GROUP, HOME};
+use holdfast_api::{ApprovalState, ApprovalStatus, GROUP};
 use holdfast_plan::Inventory;
 use holdfast_sync::{Event, now};
 use serde_json::json;
@@ -18,7 +18,7 @@ impl Actor {
         if status == self.status {
             return true;
         }
-        if let Err(error) = self.shared.cluster.set_status(&self.app.path(), &self.app.uid, &json!(status)).await {
+        if let Err(error) = self.shared.home.set_status(&self.app.path(), &self.app.uid, &json!(status)).await {
             tracing::warn!(app = self.app.name, %error, "cannot write the status");
             return false;
         }
@@ -41,7 +41,8 @@ impl Actor {
     pub async fn settle_approvals(&self, inventory: &Inventory) -> bool {
         let is_spent = |id: &String| inventory.hold.as_ref().is_none_or(|hold| hold.id != *id) && !self.must_reload;
         let approvals = self
-            .shared
+            .app
+            .tenant
             .approvals
             .read()
             .values()
@@ -56,8 +57,8 @@ impl Actor {
                 time: status::time(now()),
             };
             let (name, uid) = (approval.metadata.name.unwrap_or_default(), approval.metadata.uid.unwrap_or_default());
-            let path = format!("/apis/{GROUP}/v1alpha1/namespaces/{HOME}/approvals/{name}");
-            settled &= self.shared.cluster.set_status(&path, &uid, &json!(status)).await.is_ok();
+            let path = format!("/apis/{GROUP}/v1alpha1/namespaces/{}/approvals/{name}", self.app.tenant.name);
+            settled &= self.shared.home.set_status(&path, &uid, &json!(status)).await.is_ok();
         }
         settled
     }

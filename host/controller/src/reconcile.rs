@@ -7,12 +7,13 @@ use std::{
 
 use holdfast_api::{Action, SyncState};
 use holdfast_objects::{Reason, Refusal};
-use holdfast_plan::{Occasion, Version};
-use holdfast_sync::{Error, Event, Goal, Ledger, LedgerError, Pass, Settings, World, nonce, now};
+use holdfast_plan::{Inventory, Occasion, Version};
+use holdfast_sync::{ApiError, Cluster, Error, Event, Goal, Ledger, LedgerError, Pass, Settings, World, nonce, now};
 
 use crate::{
     actor::{Actor, Wait},
     app::Definition,
+    destination::Route,
     feed::Subject,
     order::Made,
     outlook::{Again, Outlook},
@@ -36,6 +37,9 @@ impl Actor {
                 return Wait { failed: true, ..Wait::default() };
             }
             Err(error) => {
+                if let (Error::Api(ApiError { code: 0, .. }), Some(route)) = (&error, &self.route) {
+                    route.destination.doubt.notify_one();
+                }
                 // A save that got no answer may have succeeded.
                 self.must_reload |= matches!(error, Error::Ledger(_));
                 tracing::warn!(
@@ -52,13 +56,19 @@ impl Actor {
         }
         outcome.outlook.iter().filter_map(|outlook| outlook.refresh_at).for_each(|at| outcome.report.wake_by(at));
         let target = outcome.outlook.as_deref().and_then(Outlook::target);
-        self.followers.follow_pods(
-            &self.shared,
-            &self.app,
-            outcome.report.workload.as_ref().and_then(|id| target?.get(id)),
-        );
-        self.followers.follow_users(&self.shared, &self.app, &mut outcome.report);
-        self.followers.follow_lookups(&self.shared, &self.app, outcome.outlook.as_deref());
+        match self.route.as_ref().and_then(|route| route.cluster_now().ok()) {
+            Some(cluster) => {
+                self.followers.follow_pods(
+                    &self.shared,
+                    &cluster,
+                    &self.app,
+                    outcome.report.workload.as_ref().and_then(|id| target?.get(id)),
+                );
+                self.followers.follow_users(&cluster, &self.app, &mut outcome.report);
+                self.followers.follow_lookups(&cluster, &self.app, outcome.outlook.as_deref());
+            }
+            None => self.followers = <_>::default(),
+        }
         outcome
             .expiry()
             .into_iter()
@@ -94,6 +104,7 @@ impl Actor {
         if definition.spec.suspend {
             return Ok(());
         }
+        let (route, cluster) = self.connect(definition).await?;
         let request = self.take_request(definition).await?;
         let again = match self.retry_at {
             Some(due) if due <= now() && std::mem::take(&mut self.distrusts_cache) => Again::Uncached,
@@ -102,7 +113,7 @@ impl Actor {
             _ => Again::IfExpired,
         };
         // Whoever has just written this spec has probably just pushed, too.
-        let outlook = self.shared.outlook(&self.app, definition, Some(definition.spec_seen), again).await;
+        let outlook = self.shared.outlook(&self.app, definition, &cluster, Some(definition.spec_seen), again).await;
         outcome.outlook = Some(outlook.clone());
         let source_changed = match &outlook.result {
             Ok(made) => self.source_changed(&outlook, made).await,
@@ -110,16 +121,22 @@ impl Actor {
         };
 
         let shared = self.shared.clone();
-        let _turn = shared.pass_turns.acquire().await;
-        let world =
-            Surroundings { shared: &shared, app: &self.app, outlook: Some(&outlook), remembered: &self.remembered };
+        let _turn = route.lane.passes.acquire().await;
+        let world = Surroundings {
+            shared: &shared,
+            app: &self.app,
+            cluster: &cluster,
+            outlook: Some(&outlook),
+            remembered: &self.remembered,
+        };
         let app = holdfast_sync::App {
             uid: &self.app.uid,
             name: &self.app.name,
+            command_name: &self.app.command_name(),
             spec: &definition.spec,
             settings: &settings,
         };
-        let mut pass = Pass::new(&shared.cluster, &world, app, &mut self.ledger, &mut self.memory);
+        let mut pass = Pass::new(&cluster, &world, app, &mut self.ledger, &mut self.memory);
         if let Some(request) = &request {
             pass.inventory.request.clone_from(&request.id);
         }
@@ -165,14 +182,43 @@ impl Actor {
         Ok(())
     }
 
+    /// The destination, with the Application's rights. If that is another cluster than before, it starts afresh there.
+    pub async fn connect(&mut self, definition: &Definition) -> Result<(Route, Cluster), Error> {
+        let route = self.shared.route(&self.app, &definition.spec);
+        if !self.route.as_ref().zip(route.as_ref().ok()).is_some_and(|(earlier, route)| earlier.is_same_as(route)) {
+            (self.memory, self.followers, self.route) = (<_>::default(), <_>::default(), route.clone().ok());
+        }
+        let route = route?;
+        let (cluster, saved) = (route.cluster().await?, self.ledger.saved().inventory.clone());
+        if saved.server != route.destination.server {
+            let afresh = Inventory {
+                server: route.destination.server.clone(),
+                request: saved.request.clone(),
+                ..Inventory::default()
+            };
+            self.ledger.save(&self.shared.home, &afresh).await?;
+            self.shared.set_inventory(&self.app, &self.ledger.saved().inventory);
+            *self.remembered.get_mut() = <_>::default();
+            if !saved.entries.is_empty() {
+                self.warn(
+                    "DestinationChanged",
+                    format!(
+                        "its {} objects in the earlier cluster are left there, and are no longer managed",
+                        saved.entries.len()
+                    ),
+                );
+            }
+        }
+        Ok((route, cluster))
+    }
+
     /// Once the values of a renewed seed are applied, says so in the seed. Returns whether that worked.
     async fn finish_renewal(&self, outcome: &Outcome) -> bool {
-        let seed = outcome
-            .outlook
-            .as_ref()
-            .and_then(|outlook| outlook.asked.record.lock().seed.or(self.shared.seeds.known(&self.app.name)));
+        let seed = outcome.outlook.as_ref().and_then(|outlook| {
+            outlook.asked.record.lock().seed.or(self.shared.seeds.known(&self.app.qualified_name()))
+        });
         let is_applied = seed.is_some_and(|seed| seed.is_renewing) && self.status.sync.status == SyncState::Synced;
-        !is_applied || self.shared.seeds.finish_renewal(&self.app.name).await.is_ok()
+        !is_applied || self.shared.seeds.finish_renewal(&self.app.qualified_name()).await.is_ok()
     }
 
     /// Whether the objects that this render lacks have a cause in git or in the spec.
@@ -184,14 +230,16 @@ impl Actor {
         }
         // A new plugin may read other files than the old one did, so what it reads is compared across both commits.
         let (Ok(before), Some(now)) = (
-            self.shared.feeds.snapshot(&Subject::at(&outlook.sources, &old.commit), Instant::now()).await,
+            self.app.tenant.feeds.snapshot(&Subject::at(&outlook.sources, &old.commit), Instant::now()).await,
             outlook.snapshot.clone(),
         ) else {
             return old.plugins == new.plugins && (old.files != new.files || made.used_revision());
         };
         let reads = outlook.reads.clone();
-        let files_differ =
-            self.shared.blocking(move |_| reads.fingerprint(&before.trees) != reads.fingerprint(&now.trees)).await;
+        let files_differ = self
+            .shared
+            .blocking(&self.app, move |_| reads.fingerprint(&before.trees) != reads.fingerprint(&now.trees))
+            .await;
         files_differ.unwrap_or(false) || (made.used_revision() && old.plugins == new.plugins)
     }
 
@@ -201,8 +249,8 @@ impl Actor {
         if !self.must_reload {
             return Ok(());
         }
-        let loaded = Ledger::load(&self.shared.cluster, &self.app.uid).await?;
-        self.shared.change_fleet(|fleet| fleet.set_inventory(&self.app.uid, loaded.inventory.clone()));
+        let loaded = Ledger::load(&self.shared.home, &self.app.uid).await?;
+        self.shared.set_inventory(&self.app, &loaded.inventory);
         (self.ledger, self.must_reload, self.memory) = (Ledger::new(&self.app.uid, loaded), false, <_>::default());
         self.report_missing_inventory();
         Ok(())

@@ -20,14 +20,19 @@ impl Actor {
         };
         let spec = &definition.spec;
         let head = self
-            .shared
+            .app
+            .tenant
             .feeds
             .follow(Subject::latest(spec.all_sources()), spec.interval())
             .head(Some(Instant::now()))
             .await;
         let changed = Arc::make_mut(&mut inventory);
         if request.action == Action::Renew {
-            self.shared.seeds.renew(&self.app.name, &request.id).await.map_err(|why| ApiError::new(0, why))?;
+            self.shared
+                .seeds
+                .renew(&self.app.qualified_name(), &request.id)
+                .await
+                .map_err(|why| ApiError::new(0, why))?;
             request.action = Action::Sync;
         }
         match request.action {
@@ -53,8 +58,8 @@ impl Actor {
                 }
             }
         }
-        self.ledger.save(&self.shared.cluster, &inventory).await?;
-        self.shared.change_fleet(|fleet| fleet.set_inventory(&self.app.uid, self.ledger.saved().inventory.clone()));
+        self.ledger.save(&self.shared.home, &inventory).await?;
+        self.shared.set_inventory(&self.app, &self.ledger.saved().inventory);
         Ok(Some(request))
     }
 }

@@ -1,4 +1,4 @@
-//! Each Application's seed. It is a Secret named for the Application, which therefore finds it again if made anew.
+//! Each Application's seed. It is a Secret in the controller's namespace, named for the Application, which therefore finds it again if made anew.
 
 use std::{collections::HashMap, sync::Arc};
 
@@ -6,16 +6,16 @@ use holdfast_api::HOME;
 use holdfast_objects::digest;
 use holdfast_plan::SEED_PREFIX;
 use holdfast_render::Seed;
-use holdfast_sync::{Cluster, now, random_key};
+use holdfast_sync::{ApiError, Cluster, now, random_key};
 use k8s_openapi::api::core::v1::Secret;
-use kube::{Api, ResourceExt};
+use kube::ResourceExt;
 use parking_lot::Mutex;
-use serde_json::json;
+use serde_json::{Value, json};
 
 const FORMAT: &str = "1";
 
 pub struct SeedStore {
-    api: Api<Secret>,
+    home: Cluster,
     /// By the Secret's name.
     known: Mutex<HashMap<String, Stored>>,
 }
@@ -26,6 +26,10 @@ struct Stored {
     /// The id of the request that made it, so that one request renews once.
     renewed_by: String,
     revision: u64,
+}
+
+fn path(name: &str) -> String {
+    format!("/api/v1/namespaces/{HOME}/secrets/{name}").trim_end_matches('/').to_owned()
 }
 
 fn secret_name(app: &str) -> String {
@@ -57,7 +61,7 @@ impl Stored {
 
 impl SeedStore {
     pub fn new(cluster: &Cluster) -> Arc<Self> {
-        Arc::new(Self { api: Api::namespaced(cluster.client(), HOME), known: Mutex::default() })
+        Arc::new(Self { home: cluster.clone(), known: Mutex::default() })
     }
 
     /// Takes in what the watch or a write has shown. The watch may be behind our own writes.
@@ -81,13 +85,12 @@ impl SeedStore {
     pub async fn get(&self, app: &str) -> Result<Seed, String> {
         let name = secret_name(app);
         if self.stored(app).is_none() {
-            let secret = serde_json::from_value(json!({"metadata": {"name": name}, "stringData": fresh("")}))
-                .expect("it is a Secret");
-            let made = match self.api.create(&<_>::default(), &secret).await {
-                Err(kube::Error::Api(status)) if status.code == 409 => self.api.get(&name).await,
-                made => made,
+            let secret = json!({"metadata": {"name": name}, "stringData": fresh("")});
+            let stored = match self.home.create(&path(""), &secret).await {
+                Err(why) if why.code != 409 => Err(why),
+                _ => self.home.get(&path(&name)).await,
             };
-            self.set(&name, Some(&made.map_err(|why| format!("cannot make the Secret {name}: {why}"))?));
+            self.take_in(&name, stored)?;
         }
         self.stored(app).ok_or_else(|| format!("the Secret {name} was deleted"))?.seed
     }
@@ -108,10 +111,14 @@ impl SeedStore {
         self.write(app, json!({"renewing": "false"})).await
     }
 
-    async fn write(&self, app: &str, data: serde_json::Value) -> Result<(), String> {
-        let (name, patch) = (secret_name(app), kube::api::Patch::Merge(json!({"stringData": data})));
-        let written = self.api.patch(&name, &<_>::default(), &patch).await;
-        self.set(&name, Some(&written.map_err(|why| format!("cannot write the Secret {name}: {why}"))?));
+    async fn write(&self, app: &str, data: Value) -> Result<(), String> {
+        let name = secret_name(app);
+        self.take_in(&name, self.home.patch(&path(&name), &json!({"stringData": data})).await.map(Some))
+    }
+
+    fn take_in(&self, name: &str, answer: Result<Option<Value>, ApiError>) -> Result<(), String> {
+        let secret = answer.map_err(|why| format!("cannot write the Secret {name}: {why}"))?;
+        self.set(name, secret.and_then(|secret| serde_json::from_value(secret).ok()).as_ref());
         Ok(())
     }
 
@@ -120,7 +127,7 @@ impl SeedStore {
     }
 }
 
-fn fresh(request: &str) -> serde_json::Value {
+fn fresh(request: &str) -> Value {
     let [made_at, renewing] = [(now() / 1000).to_string(), (!request.is_empty()).to_string()];
     json!({"format": FORMAT, "seed": random_key(), "madeAt": made_at, "renewing": renewing, "renewedBy": request})
 }

@@ -107,7 +107,8 @@ pub fn derive(
     };
 
     let ready = readiness(definition, outcome, inventory, &status, app);
-    let held = inventory.hold.as_ref().map(|hold| (true, hold.rules[0].clone(), hold.explain(&app.name, inventory)));
+    let held =
+        inventory.hold.as_ref().map(|hold| (true, hold.rules[0].clone(), hold.explain(&app.command_name(), inventory)));
     let conditions = [
         ("Ready", Some(ready)),
         ("Rendered", rendered(definition, outcome, before)),
@@ -150,7 +151,7 @@ fn readiness(
     } else if definition.spec.suspend {
         not("Suspended", "spec.suspend is set".to_owned())
     } else if let Some(hold) = &inventory.hold {
-        not("DeletionHeld", hold.explain(&app.name, inventory))
+        not("DeletionHeld", hold.explain(&app.command_name(), inventory))
     } else if let Some((operation, failure)) =
         inventory.operation.as_ref().and_then(|it| Some((it, it.failure.as_ref()?)))
     {
@@ -172,7 +173,8 @@ fn readiness(
             "RolledBack",
             format!(
                 "rolled back to history entry {}, until a new commit or `holdfast resume {}`",
-                pin.release, app.name
+                pin.release,
+                app.command_name()
             ),
         )
     } else if status.sync.status != SyncState::Synced {
@@ -204,8 +206,11 @@ fn expiring(app: &App, outcome: &Outcome, before: &ApplicationStatus) -> Option<
         return before.condition("Expiring").map(|it| (true, it.reason.clone(), it.message.clone()));
     }
     let expiry = outcome.expiry().filter(|expiry| expiry.warn_at <= now())?;
-    let message =
-        format!("a generated certificate is valid until {}; run `holdfast renew {}`", time(expiry.at).0, app.name);
+    let message = format!(
+        "a generated certificate is valid until {}; run `holdfast renew {}`",
+        time(expiry.at).0,
+        app.command_name()
+    );
     Some((true, "CertificateExpiring".to_owned(), message))
 }
 
@@ -228,7 +233,7 @@ fn hold(app: &App, inventory: &Inventory) -> Option<HoldStatus> {
         since: time(hold.since),
         count: inventory.held().count() as u32,
         objects: notes(app, inventory.held(), MAX_HELD),
-        approve: hold.approve_command(&app.name),
+        approve: hold.approve_command(&app.command_name()),
     })
 }
 

@@ -1,4 +1,4 @@
-//! The SecretStores of the controller's namespace. Nothing here looks at the controller's own environment.
+//! One tenant's SecretStores. Nothing here looks at the controller's own environment.
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
@@ -6,18 +6,23 @@ use std::{
     time::Duration,
 };
 
-use holdfast_api::{HOME, SecretKeyRef, SecretStoreSpec, VaultStore};
+use holdfast_api::{SecretKeyRef, SecretStoreSpec, VaultStore};
 use holdfast_render::Secrets;
-use holdfast_secrets::{AgeKeys, Connection, Data, Login, Vault, is_allowed};
+use holdfast_secrets::{AgeKeys, Connection, Data, Guard, Login, Vault, is_allowed};
+use holdfast_source::Policy;
 use k8s_openapi::api::core::v1::Secret;
 use parking_lot::RwLock;
 
-use crate::{credentials::RepositorySecret, vault_login};
+use crate::{sharing::SharedWith, vault_login};
 
 /// How often tokens are looked at. It makes no request unless one is due for renewal.
 const TOKEN_CHECK: Duration = Duration::from_secs(1);
 
 pub struct Stores {
+    tenant: String,
+    /// Unless these are the operator's own.
+    operator: Option<Arc<Stores>>,
+    policy: Policy,
     client: kube::Client,
     runtime: tokio::runtime::Handle,
     state: RwLock<State>,
@@ -26,7 +31,7 @@ pub struct Stores {
 #[derive(Default)]
 struct State {
     stores: HashMap<String, Arc<Store>>,
-    /// The namespace's Secrets, apart from the controller's own.
+    /// The namespace's Secrets, apart from the controller's own and the credentials for repositories and clusters.
     secrets: HashMap<String, BTreeMap<String, Vec<u8>>>,
     /// The Secrets that `valuesFrom` has asked for.
     named_by_applications: BTreeSet<String>,
@@ -37,6 +42,7 @@ struct State {
 /// One identity. It is replaced, token and all, when its spec or its credential changes.
 struct Store {
     spec: SecretStoreSpec,
+    shared_with: SharedWith,
     opened: OnceLock<Result<Backend, String>>,
 }
 
@@ -47,31 +53,39 @@ enum Backend {
 }
 
 impl State {
-    fn put(&mut self, name: &str, spec: Option<SecretStoreSpec>) {
+    fn put(&mut self, name: &str, spec: Option<(SecretStoreSpec, SharedWith)>) {
         self.changes += 1;
         match spec {
-            Some(spec) => self.stores.insert(name.to_owned(), Arc::new(Store { spec, opened: OnceLock::new() })),
+            Some((spec, shared_with)) => {
+                self.stores.insert(name.to_owned(), Arc::new(Store { spec, shared_with, opened: OnceLock::new() }))
+            }
             None => self.stores.remove(name),
         };
     }
 }
 
 impl Stores {
-    pub fn new(client: kube::Client) -> Arc<Self> {
-        Arc::new(Self { client, runtime: tokio::runtime::Handle::current(), state: <_>::default() })
+    pub fn new(tenant: &str, operator: Option<Arc<Self>>, client: kube::Client, policy: Policy) -> Arc<Self> {
+        Arc::new(Self {
+            tenant: tenant.to_owned(),
+            operator,
+            policy,
+            client,
+            runtime: tokio::runtime::Handle::current(),
+            state: <_>::default(),
+        })
     }
 
     /// Returns whether anything changed.
-    pub fn set_store(&self, name: &str, spec: Option<&SecretStoreSpec>) -> bool {
+    pub fn set_store(&self, name: &str, spec: Option<(SecretStoreSpec, SharedWith)>) -> bool {
         let mut state = self.state.write();
-        let is_news = state.stores.get(name).map(|store| &store.spec) != spec;
-        is_news.then(|| state.put(name, spec.cloned())).is_some()
+        let is_news = state.stores.get(name).map(|store| (store.spec.clone(), store.shared_with.clone())) != spec;
+        is_news.then(|| state.put(name, spec)).is_some()
     }
 
     /// Returns whether the change matters to a store or to a chart.
     pub fn set_secret(&self, name: &str, secret: Option<&Secret>) -> bool {
-        let secret =
-            secret.filter(|secret| !holdfast_plan::is_own_secret(name) && RepositorySecret::of(secret).is_none());
+        let secret = secret.filter(|_| !holdfast_plan::is_own_secret(name) && name != crate::WEBHOOK_SECRET);
         let data = secret
             .map(|secret| secret.data.iter().flatten().map(|(key, value)| (key.clone(), value.0.clone())).collect());
         let mut state = self.state.write();
@@ -89,7 +103,7 @@ impl Stores {
             .stores
             .iter()
             .filter(|(_, it)| uses_it(&it.spec))
-            .map(|(name, it)| (name.clone(), it.spec.clone()))
+            .map(|(name, it)| (name.clone(), (it.spec.clone(), it.shared_with.clone())))
             .collect();
         let is_named = state.named_by_applications.contains(name);
         state.changes += u64::from(is_named);
@@ -97,13 +111,13 @@ impl Stores {
     }
 
     pub fn changes(&self) -> u64 {
-        self.state.read().changes
+        self.state.read().changes + self.operator.as_ref().map_or(0, |operator| operator.changes())
     }
 
     /// How soon what was read from these stores must be read again. Only Vault's changes come unannounced.
     pub fn refresh_interval(&self, names: &BTreeSet<String>) -> Option<Duration> {
-        let state = self.state.read();
-        let vaults = names.iter().filter_map(|name| state.stores.get(name)).filter(|store| store.spec.vault.is_some());
+        let vaults =
+            names.iter().filter_map(|name| Some(self.find(name)?.1)).filter(|store| store.spec.vault.is_some());
         vaults
             .map(|store| {
                 store.spec.refresh_interval.map_or(Duration::from_secs(300), Duration::from).max(Duration::from_secs(1))
@@ -111,18 +125,26 @@ impl Stores {
             .min()
     }
 
+    /// A store of the tenant's own, or else one that the operator shares with it; and whose it is.
+    fn find(&self, name: &str) -> Option<(&Self, Arc<Store>)> {
+        let own = self.state.read().stores.get(name).map(|store| (self, store.clone()));
+        own.or_else(|| self.operator.as_ref()?.find(name).filter(|(_, store)| store.shared_with.includes(&self.tenant)))
+    }
+
     /// Runs `work` on a store, which is opened first if need be.
     fn with<T>(
         &self,
         name: &str,
-        work: impl FnOnce(&SecretStoreSpec, &Backend) -> Result<T, String>,
+        work: impl FnOnce(&Self, &SecretStoreSpec, &Backend) -> Result<T, String>,
     ) -> Result<T, String> {
         // The name is not quoted, since a plugin that holds a secret could have made it from that.
-        let store = self.state.read().stores.get(name).cloned();
-        let store =
-            store.ok_or_else(|| format!("{HOME} has no SecretStore of the name in the stage's `store` parameter"))?;
-        let backend = store.opened.get_or_init(|| self.open(&store.spec)).as_ref().map_err(Clone::clone);
-        backend.and_then(|backend| work(&store.spec, backend)).map_err(|why| format!("SecretStore {name}: {why}"))
+        let (owner, store) = self
+            .find(name)
+            .ok_or_else(|| format!("{} has no SecretStore of the name that the stage gives", self.tenant))?;
+        let backend = store.opened.get_or_init(|| owner.open(&store.spec)).as_ref().map_err(Clone::clone);
+        backend
+            .and_then(|backend| work(owner, &store.spec, backend))
+            .map_err(|why| format!("SecretStore {name}: {why}"))
     }
 
     fn open(&self, spec: &SecretStoreSpec) -> Result<Backend, String> {
@@ -149,16 +171,22 @@ impl Stores {
             (.., Some(it)) => {
                 let (client, runtime, role, mount) =
                     (self.client.clone(), self.runtime.clone(), it.role.clone(), mount(it.mount.clone(), "kubernetes"));
+                let namespace = self.tenant.clone();
                 Login::Kubernetes {
                     mount,
                     role,
-                    jwt: Box::new(move || runtime.block_on(vault_login::token(client.clone(), &it))),
+                    jwt: Box::new(move || runtime.block_on(vault_login::token(client.clone(), &namespace, &it))),
                 }
             }
             _ => Login::Token(credential.into()),
         };
         let timeout = timeout.map_or(Duration::from_secs(10), Duration::from);
-        let vault = Arc::new(Vault::new(Connection { address: server, namespace, ca_pem: ca_bundle, timeout }, login)?);
+        let policy = self.operator.as_ref().map(|_| self.policy.clone());
+        let guard = policy.map(|policy| {
+            Arc::new(move |host: &str, port| policy.resolve(host, port).map_err(|why| why.to_string())) as Guard
+        });
+        let vault =
+            Arc::new(Vault::new(Connection { address: server, namespace, ca_pem: ca_bundle, timeout, guard }, login)?);
         self.runtime.spawn(keep_alive(Arc::downgrade(&vault)));
         Ok(Backend::Vault(vault))
     }
@@ -189,10 +217,10 @@ fn allows(spec: &SecretStoreSpec, path: &str) -> bool {
 
 impl Secrets for Stores {
     fn read(&self, store: &str, path: &str, version: Option<&str>) -> Result<Option<Data>, String> {
-        self.with(store, |spec, backend| match backend {
+        self.with(store, |owner, spec, backend| match backend {
             _ if !allows(spec, path) => Err("the path is not among its `paths`".to_owned()),
             Backend::Vault(vault) => vault.read(path, version),
-            Backend::Kubernetes if version.is_none() => self.kubernetes_secret(path),
+            Backend::Kubernetes if version.is_none() => owner.kubernetes_secret(path),
             Backend::Kubernetes => Err("a version is given, and Secrets keep none".to_owned()),
             Backend::Age(_) => Err("it holds age keys, which are for the sops plugin".to_owned()),
         })
@@ -204,7 +232,7 @@ impl Secrets for Stores {
     }
 
     fn decrypt(&self, store: &str, ciphertext: &[u8]) -> Result<Option<Vec<u8>>, String> {
-        self.with(store, |_, backend| match backend {
+        self.with(store, |_, _, backend| match backend {
             Backend::Age(keys) => keys.decrypt(ciphertext),
             _ => Err("it holds no age keys".to_owned()),
         })

@@ -1,4 +1,4 @@
-//! Before anything is deleted: what does every other Application render at this commit?
+//! Before anything is deleted: what does every other Application of the tenant render at this commit?
 //!
 //! The guard does not wait for the others to get round to it. It has them rendered, from the cache where it can,
 //! and child Applications that do not exist yet are rendered from their manifests.
@@ -10,11 +10,12 @@ use std::{
 };
 
 use futures::StreamExt;
-use holdfast_api::{GROUP, HOME, Source};
+use holdfast_api::{GROUP, Source};
 use holdfast_objects::ObjectId;
-use holdfast_plan::{Child, Inventory, Target, Version, guard::Sibling};
+use holdfast_plan::{Child, Target, Version, guard::Sibling};
 use holdfast_render::Reads;
 use holdfast_source::{Kind, Tree, TreeError};
+use holdfast_sync::Cluster;
 
 use crate::{
     app::{App, Definition},
@@ -30,6 +31,7 @@ const MAX_GENERATIONS: usize = 8;
 pub struct Survey<'a> {
     pub shared: &'a Arc<Shared>,
     pub app: &'a App,
+    pub cluster: &'a Cluster,
     /// `None` during a cascade.
     pub own: Option<&'a Outlook>,
     pub began: Instant,
@@ -50,20 +52,25 @@ impl Survey<'_> {
         if definition.invalid.is_some() || definition.is_deleting || definition.spec.suspend {
             return None;
         }
-        let latest = self.shared.outlook(app, &definition, None, Again::Never).await;
+        let cluster = self.shared.route(app, &definition.spec).and_then(|route| route.cluster_now()).ok()?;
+        // Nothing else here keeps the render of another shard's Application fresh.
+        let again = if self.shared.shard.has(&app.tenant.name, &app.name) { Again::Never } else { Again::IfUnsure };
+        let acted = *app.acted.lock();
+        let latest = self.shared.outlook(app, &definition, &cluster, acted, again).await;
         if !self.shares_repository(app) || self.own.is_some_and(|own| own.head.commit() == latest.head.commit()) {
             return Some(latest);
         }
         // A cascade has no commit of its own. Whoever asked for it may just have moved its objects.
         let not_before = self.own.map_or(self.began, |own| own.head.found);
-        Some(self.shared.outlook(app, &definition, Some(not_before), Again::Never).await)
+        Some(self.shared.outlook(app, &definition, &cluster, Some(not_before), Again::Never).await)
     }
 
     /// Also returns the children that it made up, which are remembered only while someone holds them.
     pub async fn siblings(&self, since: Option<&str>) -> (Vec<Sibling>, Vec<Arc<App>>) {
         let others = self
-            .shared
-            .names
+            .app
+            .tenant
+            .apps
             .read()
             .values()
             .filter(|app| app.uid != self.app.uid)
@@ -74,8 +81,9 @@ impl Survey<'_> {
         for generation in 0..MAX_GENERATIONS {
             let parents = looks[unread..]
                 .iter()
+                .filter(|look| self.server_of(&look.app).is_empty())
                 .filter_map(|look| look.outlook.as_deref())
-                .chain(self.own.filter(|_| generation == 0));
+                .chain(self.own.filter(|_| generation == 0 && self.app.server().is_empty()));
             let children = parents.flat_map(|parent| {
                 parent.target().into_iter().flat_map(|it| &it.children).map(move |child| (child, parent))
             });
@@ -97,7 +105,7 @@ impl Survey<'_> {
             // One that is being removed is no destination, and one that is being changed is judged by its new spec.
             let is_replaced = look.parent_reads.is_none()
                 && (prospects.contains_key(&look.app.name) || leaving.contains(&look.app.name));
-            let is_awaited = match since.filter(|_| look.is_stuck() && !is_replaced) {
+            let is_awaited = match since.filter(|_| look.is_stuck() && !is_replaced && !self.is_elsewhere(&look.app)) {
                 Some(since) => self.was_touched(look, since).await,
                 None => false,
             };
@@ -126,14 +134,15 @@ impl Survey<'_> {
                 && (spec.all_sources(), &spec.destination) != (child.spec.all_sources(), &child.spec.destination)
         };
         let is_news = |app: Arc<App>| if app.uid == self.app.uid { changes_us(&app) } else { !is_as_rendered(&app) };
-        if child.id.namespace != HOME || !self.shared.named(&child.id.name).is_none_or(is_news) {
+        if child.id.namespace != self.app.tenant.name || !self.app.tenant.app(&child.id.name).is_none_or(is_news) {
             return None;
         }
-        let mut prospects = self.shared.prospects.lock();
+        let mut prospects = self.app.tenant.prospects.lock();
         prospects.retain(|_, prospect| prospect.strong_count() > 0);
         let slot = prospects.entry(child.id.name.to_string()).or_default();
         Some(slot.upgrade().filter(is_as_rendered).unwrap_or_else(|| {
-            let prospect = App::new("", &child.id.name, HOME, Definition::of_spec(Ok(child.spec.clone()), HOME));
+            let prospect =
+                App::new("", &child.id.name, self.app.tenant.clone(), Definition::of_spec(Ok(child.spec.clone())));
             *slot = Arc::downgrade(&prospect);
             prospect
         }))
@@ -145,7 +154,13 @@ impl Survey<'_> {
         let parents = others.chain(self.own.and_then(Outlook::target).map(|target| (self.app, target)));
         let dropped = |(app, target): (&App, &Arc<Target>)| {
             let is_dropped = |id: &&ObjectId| id.group_kind() == (GROUP, "Application") && !target.wants(id);
-            self.inventory(app).entries.keys().filter(is_dropped).map(|id| id.name.to_string()).collect::<Vec<_>>()
+            self.shared
+                .inventory(app)
+                .entries
+                .keys()
+                .filter(is_dropped)
+                .map(|id| id.name.to_string())
+                .collect::<Vec<_>>()
         };
         parents.flat_map(dropped).collect()
     }
@@ -153,7 +168,7 @@ impl Survey<'_> {
     /// Whether the commits after `since` changed anything that a stuck Application reads, or might read.
     async fn was_touched(&self, look: &Look, since: &str) -> bool {
         let Some((own, now)) = self.own.and_then(|own| Some((own, own.snapshot.as_ref()?))) else { return false };
-        let (feeds, spec) = (&self.shared.feeds, &look.app.definition().spec);
+        let (feeds, spec) = (&self.app.tenant.feeds, &look.app.definition().spec);
         if look.parent_reads.is_none() && !self.shares_repository(&look.app) {
             return false;
         }
@@ -175,7 +190,7 @@ impl Survey<'_> {
             reads.fingerprint(&before) != reads.fingerprint(&now)
                 || folder_differs(&*before[0], &*now[0], &folder).unwrap_or(true)
         };
-        self.shared.blocking(differs).await.unwrap_or(true)
+        self.shared.blocking(self.app, differs).await.unwrap_or(true)
     }
 
     /// A failed render may have stopped early and a suspended Application has none, so an earlier one counts too.
@@ -184,7 +199,7 @@ impl Survey<'_> {
         let earlier = match &look.outlook {
             Some(outlook) => {
                 reads.extend(&outlook.reads);
-                self.inventory(&look.app).history.last().map(|release| release.version.clone())
+                self.shared.inventory(&look.app).history.last().map(|release| release.version.clone())
             }
             None => Some(Version {
                 commit: since.into(),
@@ -193,7 +208,7 @@ impl Survey<'_> {
             }),
         };
         if let Some(version) = earlier {
-            reads.extend(&self.shared.render_version(&look.app, &version).await.reads);
+            reads.extend(&self.shared.render_version(&look.app, &self.cluster_of(&look.app), &version).await.reads);
         }
         reads
     }
@@ -210,19 +225,35 @@ impl Survey<'_> {
         let is_us = look.app.name == self.app.name;
         Sibling {
             name: format!("{}{}", look.app.name, if is_us { ", as its parent defines it," } else { "" }),
-            inventory: self.inventory(&look.app),
+            inventory: self.shared.inventory(&look.app),
             target: if definition.is_deleting {
                 Some(Arc::default())
             } else {
                 outlook.and_then(Outlook::target).cloned()
             },
             prunes,
+            is_elsewhere: self.is_elsewhere(&look.app),
             unrendered: is_awaited.then(why),
         }
     }
 
-    fn inventory(&self, app: &App) -> Arc<Inventory> {
-        self.shared.fleet.lock().inventory(&app.uid).cloned().unwrap_or_default()
+    /// Where its spec leads, or failing that where its objects are.
+    fn server_of(&self, app: &App) -> Arc<str> {
+        self.shared
+            .route(app, &app.definition().spec)
+            .map_or_else(|_| app.server(), |route| route.destination.server.as_str().into())
+    }
+
+    fn is_elsewhere(&self, app: &App) -> bool {
+        self.server_of(app) != self.app.server()
+    }
+
+    /// It is in our cluster, so ours will do if its own route is broken.
+    fn cluster_of(&self, app: &App) -> Cluster {
+        self.shared
+            .route(app, &app.definition().spec)
+            .and_then(|route| route.cluster_now())
+            .unwrap_or_else(|_| self.cluster.clone())
     }
 
     fn shares_repository(&self, app: &App) -> bool {

@@ -1,6 +1,6 @@
 //! The service account token for Vault's Kubernetes login.
 
-use holdfast_api::{HOME, KubernetesAuth, VAULT_LOGIN_ANNOTATION};
+use holdfast_api::{KubernetesAuth, VAULT_LOGIN_ANNOTATION};
 use holdfast_secrets::SecretString;
 use k8s_openapi::api::{
     authentication::v1::{TokenRequest, TokenReview},
@@ -13,10 +13,10 @@ use serde_json::{from_value, json};
 const SECONDS: u32 = 600;
 
 /// Whoever writes a SecretStore chooses where this token goes, so it must be good for nothing but Vault.
-pub async fn token(client: Client, auth: &KubernetesAuth) -> Result<SecretString, String> {
+pub async fn token(client: Client, namespace: &str, auth: &KubernetesAuth) -> Result<SecretString, String> {
     let (name, audience) = (&auth.service_account, auth.audience.as_deref().unwrap_or("vault"));
     let failed = |why: &dyn std::fmt::Display| format!("cannot get a token for the ServiceAccount {name}: {why}");
-    let accounts = Api::<ServiceAccount>::namespaced(client.clone(), HOME);
+    let accounts = Api::<ServiceAccount>::namespaced(client.clone(), namespace);
     let account =
         accounts.get_opt(name).await.map_err(|why| failed(&why))?.ok_or_else(|| failed(&"it does not exist"))?;
     if account.annotations().get(VAULT_LOGIN_ANNOTATION).is_none_or(|value| value != "true") {

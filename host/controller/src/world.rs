@@ -6,13 +6,12 @@ use std::{
 };
 
 use futures::{FutureExt, future::BoxFuture};
-use holdfast_api::HOME;
 use holdfast_objects::{ObjectId, Refusal};
 use holdfast_plan::{
-    Fleet, Target, Version,
+    Child, Fleet, Target, Version,
     guard::{Limits, Sibling},
 };
-use holdfast_sync::{Event, World};
+use holdfast_sync::{Cluster, Event, World};
 use parking_lot::Mutex;
 
 use crate::{app::App, feed::Subject, outlook::Outlook, shared::Shared, survey::Survey};
@@ -30,6 +29,7 @@ pub struct Remembered {
 pub struct Surroundings<'a> {
     pub shared: &'a Arc<Shared>,
     pub app: &'a App,
+    pub cluster: &'a Cluster,
     /// `None` during a cascade.
     pub outlook: Option<&'a Outlook>,
     pub remembered: &'a Mutex<Remembered>,
@@ -37,12 +37,23 @@ pub struct Surroundings<'a> {
 
 impl Surroundings<'_> {
     fn survey(&self) -> Survey<'_> {
-        Survey { shared: self.shared, app: self.app, own: self.outlook, began: std::time::Instant::now() }
+        Survey {
+            shared: self.shared,
+            app: self.app,
+            cluster: self.cluster,
+            own: self.outlook,
+            began: std::time::Instant::now(),
+        }
+    }
+
+    /// An Application of the same tenant. One tenant learns nothing of another's, and waits for none.
+    fn kin(&self, uid: &str) -> Option<Arc<App>> {
+        self.shared.app(uid).filter(|app| app.tenant.name == self.app.tenant.name)
     }
 
     /// The names from here back to this Application, if `dependsOn` leads there.
     fn cycle(&self, from: &str, visited: &mut BTreeSet<String>) -> Option<Vec<String>> {
-        let definition = self.shared.named(from)?.definition();
+        let definition = self.app.tenant.app(from)?.definition();
         let rest = definition.spec.depends_on.iter().find_map(|next| match &next.name {
             name if *name == self.app.name => Some(vec![name.clone()]),
             name if visited.insert(name.clone()) => self.cycle(name, visited),
@@ -54,16 +65,20 @@ impl Surroundings<'_> {
 
 impl World for Surroundings<'_> {
     fn with_fleet(&self, work: &mut dyn FnMut(&mut Fleet) -> BTreeSet<Arc<str>>) {
-        self.shared.change_fleet(work);
+        self.shared.change_fleet(self.app, work);
+    }
+
+    fn home(&self) -> &Cluster {
+        &self.shared.home
     }
 
     fn name_of(&self, uid: &str) -> String {
-        self.shared.app(uid).map_or_else(|| uid.to_owned(), |app| app.name.clone())
+        self.kin(uid).map_or_else(|| "of another namespace".to_owned(), |app| app.name.clone())
     }
 
     fn refresh(&self, uids: BTreeSet<Arc<str>>) -> BoxFuture<'_, ()> {
         let refresh = async move {
-            for app in uids.iter().filter_map(|uid| self.shared.app(uid)) {
+            for app in uids.iter().filter_map(|uid| self.kin(uid)) {
                 self.survey().outlook_of(&app).await;
             }
         };
@@ -86,7 +101,7 @@ impl World for Surroundings<'_> {
             if self.remembered.lock().confirmed == this {
                 return Ok(false);
             }
-            let differs = self.shared.second_render_differs(made).await?;
+            let differs = self.shared.second_render_differs(self.app, made).await?;
             self.remembered.lock().confirmed = this.filter(|_| !differs);
             Ok(differs)
         };
@@ -98,7 +113,7 @@ impl World for Surroundings<'_> {
             if let Some((_, target)) = self.remembered.lock().earlier.as_ref().filter(|(known, _)| known == version) {
                 return Ok(target.clone());
             }
-            let target = self.shared.render_version(self.app, version).await.result?.target;
+            let target = self.shared.render_version(self.app, self.cluster, version).await.result?.target;
             self.remembered.lock().earlier = Some((version.clone(), target.clone()));
             Ok(target)
         };
@@ -106,16 +121,19 @@ impl World for Surroundings<'_> {
     }
 
     fn guards_of(&self, target: &Target) -> HashMap<ObjectId, Limits> {
-        let children = target.children.iter().filter(|child| child.id.namespace == HOME);
-        children
-            .filter_map(|child| {
-                Some((child.id.clone(), Limits::of(&self.shared.named(&child.id.name)?.definition().spec.guard)))
-            })
-            .collect()
+        let guard = |child: &Child| {
+            let app = self
+                .shared
+                .known_tenant(&child.id.namespace)
+                .filter(|_| self.app.server().is_empty())?
+                .app(&child.id.name)?;
+            Some((child.id.clone(), Limits::of(&app.definition().spec.guard)))
+        };
+        target.children.iter().filter_map(guard).collect()
     }
 
     fn approvals(&self) -> BTreeSet<String> {
-        let approvals = self.shared.approvals.read();
+        let approvals = self.app.tenant.approvals.read();
         approvals
             .values()
             .filter(|it| it.spec.application_uid == *self.app.uid)
@@ -129,7 +147,7 @@ impl World for Surroundings<'_> {
         }
         let own = self.app.definition();
         let awaited = own.spec.depends_on.iter().find_map(|dependency| {
-            let Some(other) = self.shared.named(&dependency.name).map(|app| app.definition()) else {
+            let Some(other) = self.app.tenant.app(&dependency.name).map(|app| app.definition()) else {
                 return Some(format!("Application {} does not exist", dependency.name));
             };
             let is_ready = other.status.observed_generation == other.generation && other.status.is_ready();

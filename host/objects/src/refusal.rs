@@ -15,6 +15,7 @@ pub struct Refusal {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reason {
     InvalidSpec,
+    ClusterUnavailable,
     SourceUnavailable,
     PathNotFound,
     PluginNotFound,

@@ -9,7 +9,7 @@ use holdfast_objects::ObjectId;
 
 use crate::{Inventory, Target};
 
-/// Applications by UID.
+/// The Applications that deploy to one cluster, by UID.
 #[derive(Default)]
 pub struct Fleet {
     members: HashMap<Arc<str>, Member>,
@@ -18,6 +18,7 @@ pub struct Fleet {
 
 #[derive(Clone, Default)]
 struct Member {
+    tenant: Arc<str>,
     inventory: Arc<Inventory>,
     /// `None` until it has rendered, and while it cannot. Its inventory then speaks for it.
     target: Option<Arc<Target>>,
@@ -31,8 +32,8 @@ struct Interest {
     holders: Vec<Arc<str>>,
     /// Those that render it.
     claimants: Vec<Arc<str>>,
-    /// The UID of the object, if an Application that let go of it had created it.
-    bequest: Option<String>,
+    /// If an Application that let go of it had created it: that one's tenant, and the object's UID.
+    bequest: Option<(Arc<str>, String)>,
 }
 
 /// Another Application that renders the same object.
@@ -57,6 +58,11 @@ impl Member {
 
 /// Each change returns the other Applications that it may matter to.
 impl Fleet {
+    /// Says whose an Application is. Call it before anything else for that Application.
+    pub fn join(&mut self, app: &Arc<str>, tenant: &str) {
+        self.members.entry(app.clone()).or_default().tenant = tenant.into();
+    }
+
     pub fn set_inventory(&mut self, app: &Arc<str>, inventory: Arc<Inventory>) -> BTreeSet<Arc<str>> {
         if self.inventory(app).is_some_and(|known| Arc::ptr_eq(known, &inventory)) {
             return BTreeSet::new();
@@ -83,7 +89,8 @@ impl Fleet {
     }
 
     pub fn remove(&mut self, app: &Arc<str>) -> BTreeSet<Arc<str>> {
-        let affected = self.change(app, |member| *member = Member::default());
+        let affected =
+            self.change(app, |member| *member = Member { tenant: member.tenant.clone(), ..Member::default() });
         self.members.remove(app);
         affected
     }
@@ -110,7 +117,14 @@ impl Fleet {
             let entry = self.inventory(app).and_then(|inventory| inventory.entries.get(id));
             (!holds, entry.is_none_or(|entry| entry.uid.is_none()))
         };
-        let others = interest.claimants.iter().filter(|other| ***other != *app);
+        // Between tenants only a record counts, and for as long as it stands. To make one takes the right to write
+        // the object, whereas anyone can render it.
+        let is_kin = |other: &str| self.tenant(other) == self.tenant(app);
+        let strangers = interest.holders.iter().filter(|other| !is_kin(other) && !rank(other).1);
+        if let Some(owner) = strangers.filter(|&other| (rank(other), &**other) < (rank(app), app)).min() {
+            return Some(Rival { uid: owner.clone(), wins: true, agrees: false });
+        }
+        let others = interest.claimants.iter().filter(|other| ***other != *app && is_kin(other));
         let other = others.min_by_key(|&other| (rank(other), other))?;
         let digest = |app: &str| Some(self.members.get(app)?.target.as_ref()?.get(id)?.digest);
         let applied = || Some(self.members.get(other)?.inventory.entries.get(id)?.applied?.digest);
@@ -121,12 +135,17 @@ impl Fleet {
         })
     }
 
-    /// Whether some Application created this very object, so that taking it over is a handover and not an adoption.
-    pub fn created(&self, id: &ObjectId, uid: &str) -> bool {
+    /// Whether an Application of this one's tenant created this very object, so that taking it over is a handover and not an adoption.
+    pub fn created(&self, app: &str, id: &ObjectId, uid: &str) -> bool {
         let Some(interest) = self.objects.get(id) else { return false };
-        let mut recorded = interest.holders.iter().filter_map(|holder| self.members[holder].inventory.entries.get(id));
-        interest.bequest.as_deref() == Some(uid)
+        let kin = interest.holders.iter().filter(|holder| self.tenant(holder) == self.tenant(app));
+        let mut recorded = kin.filter_map(|holder| self.members[holder].inventory.entries.get(id));
+        interest.bequest.as_ref().is_some_and(|(tenant, left)| (&**tenant, &**left) == (self.tenant(app), uid))
             || recorded.any(|entry| !entry.adopted && entry.uid.as_deref() == Some(uid))
+    }
+
+    fn tenant(&self, app: &str) -> &str {
+        self.members.get(app).map_or("", |member| &member.tenant)
     }
 
     fn change(&mut self, app: &Arc<str>, change: impl FnOnce(&mut Member)) -> BTreeSet<Arc<str>> {
@@ -142,7 +161,7 @@ impl Fleet {
             let is_let_go = !member.target.as_ref().is_some_and(|target| target.wants(id));
             if let Some(entry) = old.inventory.entries.get(id).filter(|it| is_let_go && !it.adopted && it.uid.is_some())
             {
-                interest.bequest.clone_from(&entry.uid);
+                interest.bequest = entry.uid.clone().map(|uid| (member.tenant.clone(), uid));
             }
         }
         for &(id, claims) in &claimed {

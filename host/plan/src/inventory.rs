@@ -16,6 +16,9 @@ const MAX_FAREWELLS: usize = 100;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Inventory {
+    /// The cluster that the objects are in. Empty for the controller's own.
+    #[serde(skip_serializing_if = "is_default")]
+    pub server: String,
     #[serde(with = "as_pairs")]
     pub entries: BTreeMap<ObjectId, Entry>,
     /// Objects that this Application renders and another one holds.

@@ -4,12 +4,14 @@ use std::sync::{Arc, LazyLock};
 
 use serde_json::{Value, json};
 
-use crate::{Live, Remotes, Secrets, Seeds, Stage, Variable};
+use crate::{DeclaredPlugins, Live, Remotes, Secrets, Seeds, Stage, Variable};
 
 type Lazy<T> = LazyLock<T, Box<dyn FnOnce() -> T + Send>>;
 
 pub struct Context {
     pub app_name: String,
+    /// The Application's own namespace.
+    pub tenant: String,
     pub namespace: Option<String>,
     pub project: String,
     /// Without its password.
@@ -19,6 +21,7 @@ pub struct Context {
     /// The CLI opens the repository only if a plugin asks.
     pub revision: Lazy<Option<String>>,
     pub cluster: ClusterFacts,
+    pub plugins: Option<Arc<dyn DeclaredPlugins>>,
     pub secrets: Option<Arc<dyn Secrets>>,
     pub remotes: Option<Arc<dyn Remotes>>,
     pub live: Option<Arc<dyn Live>>,
@@ -42,6 +45,7 @@ impl Context {
     pub fn new(app_name: &str, spec: &holdfast_api::ApplicationSpec, source: &holdfast_api::Source) -> Self {
         Self {
             app_name: app_name.to_owned(),
+            tenant: String::new(),
             namespace: Some(spec.destination.namespace.clone()).filter(|namespace| !namespace.is_empty()),
             project: if spec.project.is_empty() { "default".to_owned() } else { spec.project.clone() },
             repo_url: holdfast_source::redact_url(&source.repo_url),
@@ -49,6 +53,7 @@ impl Context {
             target_revision: source.target_revision.clone(),
             revision: LazyLock::new(Box::new(|| None)),
             cluster: ClusterFacts::default(),
+            plugins: None,
             secrets: None,
             remotes: None,
             live: None,

@@ -23,7 +23,7 @@ pub use cache::default_cache_dir;
 pub use context::{ClusterFacts, Context};
 pub use grants::Grants;
 pub use mounts::with_refs;
-pub use outside::{Data, Live, Lookup, Remotes, Secrets, Seed, Seeds};
+pub use outside::{Data, DeclaredPlugins, Live, Lookup, Remotes, Secrets, Seed, Seeds};
 pub use pipeline::{ConfigMaps, Pipeline, Stage, Variable};
 pub use plugins::{Bundle, MAX_PLUGIN_BYTES, Plugin, folder_state};
 pub use question::Reads;

@@ -1,10 +1,11 @@
 //! What a render may need from beyond its repository. The controller and the CLI each supply these.
 
+use holdfast_objects::Refusal;
 use holdfast_source::Snapshot;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::Remote;
+use crate::{Plugin, Remote};
 
 /// The keys and values at one path of a store.
 pub type Data = Map<String, Value>;
@@ -18,6 +19,12 @@ pub trait Secrets: Send + Sync {
 
     /// A Secret in the Application's namespace. Only the Application can name one; no plugin can.
     fn beside(&self, name: &str) -> Result<Option<Data>, String>;
+}
+
+/// The Plugin resources that an Application may use. They come before files and the bundle.
+pub trait DeclaredPlugins: Send + Sync {
+    /// The plugin of that name, or why it cannot be used.
+    fn find(&self, name: &str) -> Option<Result<Plugin, Refusal>>;
 }
 
 pub trait Remotes: Send + Sync {

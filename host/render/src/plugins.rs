@@ -43,7 +43,6 @@ pub(crate) struct Code {
 }
 
 pub(crate) struct Plugins {
-    declared: Mutex<HashMap<String, Result<Plugin, Refusal>>>,
     bundled: BTreeMap<&'static str, Arc<Code>>,
     dir: Option<PathBuf>,
     /// Whether a name that ends in `.wasm` is a path. An Application in a cluster may not name files.
@@ -80,7 +79,6 @@ impl Code {
 impl Plugins {
     pub fn new(options: &Options) -> Self {
         Self {
-            declared: Mutex::default(),
             bundled: options
                 .bundle
                 .iter()
@@ -94,18 +92,8 @@ impl Plugins {
         }
     }
 
-    pub fn declare(&self, name: &str, plugin: Option<Result<Plugin, Refusal>>) {
-        match plugin {
-            Some(plugin) => self.declared.lock().insert(name.to_owned(), plugin),
-            None => self.declared.lock().remove(name),
-        };
-    }
-
-    /// A declared plugin comes first, then `NAME.wasm` in the plugin folder, then the bundle.
+    /// `NAME.wasm` in the plugin folder comes before a bundled plugin of that name.
     pub fn find(&self, name: &str) -> Result<Plugin, Refusal> {
-        if let Some(declared) = self.declared.lock().get(name) {
-            return declared.clone();
-        }
         if self.paths_allowed && name.ends_with(".wasm") {
             let code =
                 self.file(Path::new(name))?.ok_or_else(|| Reason::PluginNotFound.because("there is no such file"))?;

@@ -157,11 +157,6 @@ impl Renderer {
         Ok((loaded.description.clone(), sandbox.interfaces(&loaded)))
     }
 
-    /// Gives a name to a plugin, or to the reason why it cannot be used. This comes before files and the bundle.
-    pub fn declare(&self, name: &str, plugin: Option<Result<Plugin, Refusal>>) {
-        self.0.plugins.declare(name, plugin);
-    }
-
     pub fn render(&self, job: &Job, use_cache: UseCache) -> Rendering {
         self.render_sources(&[Some(job.clone())], use_cache)
     }

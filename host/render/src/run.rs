@@ -100,7 +100,7 @@ impl Run {
         let mut latest = None::<Staged>;
         for (at, stage) in stages.iter().enumerate() {
             let in_stage = in_stage(&stage.plugin);
-            let plugin = self.machinery.plugins.find(&stage.plugin).map_err(in_stage)?;
+            let plugin = self.plugin(&stage.plugin).map_err(in_stage)?;
             let (stage, has_secrets) = values_from::fill(stage, self).map_err(in_stage)?;
             self.trace.lock().can_be_rehearsed |= has_secrets;
             let is_tainted = has_secrets || latest.as_ref().is_some_and(|input| input.is_tainted);
@@ -127,7 +127,7 @@ impl Run {
         is_tainted: bool,
     ) -> Result<Staged, Refusal> {
         let stage = Arc::new(stage);
-        let plugin = self.machinery.plugins.find(&stage.plugin).map_err(in_stage(&stage.plugin))?;
+        let plugin = self.plugin(&stage.plugin).map_err(in_stage(&stage.plugin))?;
         let world = World {
             run: self.clone(),
             stage: stage.clone(),
@@ -138,6 +138,11 @@ impl Run {
         self.stage(&Step { folder, plugin, world, input: None, is_last: false }).map_err(in_stage(&stage.plugin))
     }
 
+    fn plugin(&self, name: &str) -> Result<Plugin, Refusal> {
+        let declared = self.job.context.plugins.as_ref().and_then(|declared| declared.find(name));
+        declared.unwrap_or_else(|| self.machinery.plugins.find(name))
+    }
+
     fn stage(&self, step: &Step) -> Result<Staged, Refusal> {
         self.trace.lock().plugins.push(step.plugin.code.digest);
         if self.use_cache == UseCache::No {
@@ -145,7 +150,17 @@ impl Run {
         }
         let World { grants, stage, is_inner, .. } = &step.world;
         let input = step.input.as_ref().map(|input| input.digest());
-        let key = digest(&(*HOST_ABI, step.plugin.code.digest, grants, is_inner, &stage.params, step.folder, input));
+        // The questions that an entry lists are asked again by whoever finds it, so tenants share none.
+        let key = digest(&(
+            *HOST_ABI,
+            &self.job.context.tenant,
+            step.plugin.code.digest,
+            grants,
+            is_inner,
+            &stage.params,
+            step.folder,
+            input,
+        ));
         if self.use_cache == UseCache::Overwrite {
             return self.run(step, Some(&key));
         }

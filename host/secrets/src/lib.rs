@@ -3,11 +3,13 @@
 //! Everything here blocks. No error quotes a path, a value or a credential.
 
 mod age_keys;
+mod guard;
 mod login;
 mod paths;
 mod vault;
 
 pub use age_keys::AgeKeys;
+pub use guard::Guard;
 pub use login::Login;
 pub use paths::is_allowed;
 pub use secrecy::SecretString;

@@ -2,6 +2,7 @@
 
 use std::{
     io::Read,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -11,7 +12,8 @@ use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 
 use crate::{
-    Data, Login,
+    Data, Guard, Login,
+    guard::Resolver,
     login::{Session, Way},
     paths,
 };
@@ -33,6 +35,8 @@ pub struct Connection {
     /// Trusted instead of the system's authorities.
     pub ca_pem: Option<String>,
     pub timeout: Duration,
+    /// For an address that the operator did not choose.
+    pub guard: Option<Guard>,
 }
 
 pub struct Vault {
@@ -54,6 +58,9 @@ impl Vault {
         if let Some(pem) = &connection.ca_pem {
             let authorities = Certificate::from_pem_bundle(pem.as_bytes()).ok().filter(|all| !all.is_empty());
             builder = builder.tls_certs_only(authorities.ok_or("the CA bundle is not PEM certificates")?);
+        }
+        if let Some(guard) = &connection.guard {
+            builder = builder.no_proxy().dns_resolver(Arc::new(Resolver::new(guard.clone(), &connection.address)?));
         }
         let client = builder.build().map_err(|error| format!("cannot set up TLS: {}", root_cause(&error)))?;
         Ok(Self { connection, client, login, session: Mutex::default(), trouble: Mutex::default() })

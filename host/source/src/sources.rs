@@ -50,6 +50,10 @@ impl Sources {
         Fetcher { sources: self.clone(), credentials_for: Arc::new(credentials_for) }
     }
 
+    pub fn policy(&self) -> &Policy {
+        &self.network.policy
+    }
+
     pub fn repositories(&self) -> &Repositories {
         &self.repositories
     }

@@ -6,7 +6,7 @@ mod pass;
 
 use std::time::SystemTime;
 
-pub use cluster::{ApiError, Change, Cluster, Detail, Discovered, follow};
+pub use cluster::{ApiError, Change, Cluster, Detail, Discovered, Fence, MAX_IN_FLIGHT};
 use holdfast_plan::Millis;
 use k8s_openapi::jiff::Timestamp;
 pub use ledger::{INVENTORY_LABEL, Ledger, LedgerError, Loaded, decode_inventory};

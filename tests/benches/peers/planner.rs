@@ -33,6 +33,7 @@ pub fn run(table: &mut Table) {
     let moved = sizes(|size| {
         let (own, share) = (size / SIBLINGS, size / 2 / SIBLINGS);
         let sibling = |at: usize| Sibling {
+            is_elsewhere: false,
             name: format!("sibling-{at}"),
             inventory: Arc::new(synced(&fit(&render("web", size + at * own..size + (at + 1) * own)))),
             target: Some(Arc::new(fit(&render(

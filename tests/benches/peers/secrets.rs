@@ -54,8 +54,13 @@ pub fn run(table: &mut Table) {
     }
     repo.commit();
     let ca_pem = fs::read_to_string(server.ca_file()).ok();
-    let connection =
-        Connection { address: server.address.clone(), namespace: None, ca_pem, timeout: Duration::from_secs(10) };
+    let connection = Connection {
+        address: server.address.clone(),
+        namespace: None,
+        ca_pem,
+        timeout: Duration::from_secs(10),
+        guard: None,
+    };
     let store = Arc::new(Counted(
         Vault::new(connection, Login::Token(VaultServer::ROOT_TOKEN.into())).unwrap(),
         <_>::default(),

@@ -37,18 +37,9 @@ fn the_api_server_rejects_a_bad_spec_by_name() {
 fn what_cannot_be_honoured_is_refused_by_name() {
     let scene = scene();
     let commit = scene.repo.write("web/a.yaml", config_map("a", "1")).commit();
-    let mut outsider = scene.manifest("web", json!({}));
-    outsider["metadata"]["namespace"] = scene.namespace.as_str().into();
-    scene.plane().put(&outsider);
-    let status = until("a status", || scene.get("Application", "web")?.get("status").cloned());
-    assert_eq!(
-        condition(&status, "Ready")["message"],
-        "Applications are accepted only in the namespace holdfast-system"
-    );
-    scene.plane().delete("Application", &scene.namespace, "web");
-
     let unsupported = [
-        (json!({"destination": {"server": "https://other.example.com"}}), "spec.destination.server"),
+        (json!({"syncPolicy": {"managedNamespaceMetadata": {}}}), "managedNamespaceMetadata"),
+        (json!({"destination": {"server": "https://other.example.com", "name": "other"}}), "set one of"),
         (json!({"source": {"chart": "web"}}), "`chart` or `path`"),
         (json!({"source": {"directory": {}, "plugins": [{"name": "envsubst"}]}}), "only one of"),
         (json!({"syncPolicy": {"syncOptions": ["Prune=never"]}}), "Prune=never"),

@@ -55,10 +55,7 @@ fn a_chart_is_never_read_as_plain_manifests() {
 #[test]
 fn a_misspelled_parameter_is_an_error() {
     let project = Project::with_two_objects();
-    assert_mentions(
-        &project.refusal("directory: {recursive: true}", Reason::PluginError),
-        &["`recursive`", "`recurse`"],
-    );
+    assert_mentions(&project.refusal("directory: {recursive: true}", Reason::InvalidParams), &["recursive", "recurse"]);
 }
 
 #[test]

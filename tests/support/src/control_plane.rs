@@ -34,6 +34,8 @@ pub struct Request {
     pub resource: String,
     pub name: String,
     pub uri: String,
+    /// Whom it impersonated, if anyone.
+    pub acting_as: String,
 }
 
 impl Request {
@@ -201,7 +203,7 @@ impl ControlPlane {
         fs::metadata(self.dir.join("audit.log")).map_or(0, |metadata| metadata.len())
     }
 
-    /// What the controller has asked of the API server since the mark.
+    /// What the controller has asked of the API server since the mark, apart from keeping its Lease.
     pub fn requests_since(&self, mark: u64) -> Vec<Request> {
         let (mut log, mut text) = (fs::File::open(self.dir.join("audit.log")).expect("auditing is on"), Vec::new());
         log.seek(SeekFrom::Start(mark)).and_then(|_| log.read_to_end(&mut text)).expect("the log is readable");
@@ -215,9 +217,13 @@ impl ControlPlane {
                 resource: text(&object["resource"]),
                 name: text(&object["name"]),
                 uri: text(&line["requestURI"]),
+                acting_as: text(&line["impersonatedUser"]["username"]),
             }
         };
-        lines.filter(|line| line["user"]["username"] == "holdfast").map(request).collect()
+        lines
+            .filter(|line| line["user"]["username"] == "holdfast" && line["objectRef"]["resource"] != "leases")
+            .map(request)
+            .collect()
     }
 }
 

@@ -24,6 +24,7 @@ impl Controller {
         let mut command = Command::new(binary);
         command.arg("controller").args(args).stderr(file);
         command.env("KUBECONFIG", plane.dir().join("controller.kubeconfig")).env("HOLDFAST_CACHE_DIR", cache);
+        command.env("HOLDFAST_IDENTITY", "test");
         let mut controller = Self { process: command.spawn().expect("the binary runs"), log };
         until("the controller to start", || {
             assert!(

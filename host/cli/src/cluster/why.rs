@@ -1,7 +1,7 @@
 //! `holdfast why`: whose an object is, and why it was or was not deleted. It reads the inventories.
 
 use anyhow::{Context, bail};
-use holdfast_api::{Application, HOME};
+use holdfast_api::{Application, HOME, command_name};
 use holdfast_objects::ObjectId;
 use holdfast_plan::{Entry, Inventory, Keep, Standing};
 use holdfast_sync::{INVENTORY_LABEL, decode_inventory};
@@ -26,7 +26,8 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     let client = args.connection.client().await?;
     let inventories = inventories(&client).await?;
     let Some((kind, name)) = args.subject.split_once('/') else {
-        let (app, inventory) = inventories.iter().find(|(app, _)| *app == args.subject).with_context(|| {
+        let wanted = command_name(args.namespace.as_deref().unwrap_or(HOME), &args.subject);
+        let (app, inventory) = inventories.iter().find(|(app, _)| *app == wanted).with_context(|| {
             format!("there is no inventory of an Application {}; to ask about an object, write KIND/NAME", args.subject)
         })?;
         explain_application(app, inventory);
@@ -111,13 +112,13 @@ fn explain_application(app: &str, inventory: &Inventory) {
 }
 
 async fn inventories(client: &Client) -> anyhow::Result<Vec<(String, std::sync::Arc<Inventory>)>> {
-    let (applications, secrets) = (
-        Api::<PartialObjectMeta<Application>>::namespaced(client.clone(), HOME),
-        Api::<Secret>::namespaced(client.clone(), HOME),
-    );
+    let (applications, secrets) =
+        (Api::<PartialObjectMeta<Application>>::all(client.clone()), Api::<Secret>::namespaced(client.clone(), HOME));
     let (all, labelled) = (ListParams::default(), ListParams::default().labels(INVENTORY_LABEL));
     let (applications, secrets) = tokio::try_join!(applications.list(&all), secrets.list(&labelled)).map_err(plain)?;
-    let names = applications.iter().filter_map(|application| Some((application.name_any(), application.uid()?)));
+    let names = applications.iter().filter_map(|application| {
+        Some((command_name(&application.namespace()?, &application.name_any()), application.uid()?))
+    });
     let secrets: Vec<_> = secrets.iter().map(|secret| serde_json::json!(secret)).collect();
     let mut inventories = Vec::new();
     for (name, uid) in names {

@@ -54,6 +54,7 @@ fn vault() -> Result<Vault, String> {
         namespace: variable("VAULT_NAMESPACE"),
         ca_pem: file_in("VAULT_CACERT")?.or(variable("VAULT_CACERT_BYTES")),
         timeout: Duration::from_secs(10),
+        guard: None,
     };
     Vault::new(connection, Login::Token(token.trim().into()))
 }

@@ -26,7 +26,7 @@ pub struct Facts {
     pub live: HashMap<ObjectId, Option<Live>>,
     /// For a candidate, what the cluster would delete along with it that cannot be rendered again.
     pub takes_along: HashMap<ObjectId, String>,
-    /// The other Applications, and those that the renders would add.
+    /// The tenant's other Applications, and those that the renders would add.
     pub siblings: Vec<Sibling>,
     /// The guard settings of the child Applications that exist.
     pub children: HashMap<ObjectId, Limits>,
@@ -59,6 +59,8 @@ pub struct Sibling {
     pub target: Option<Arc<Target>>,
     /// It follows the same repository, and prunes on its own.
     pub prunes: bool,
+    /// It deploys to another cluster, so it counts only toward the fleet-wide hold.
+    pub is_elsewhere: bool,
     /// Why it has not rendered the commit, if the commit touched it. It might be where an object is moving to.
     pub unrendered: Option<String>,
 }
@@ -100,6 +102,6 @@ impl Live {
 
 impl Sibling {
     pub(super) fn claims(&self) -> impl Iterator<Item = &ObjectId> {
-        self.inventory.claims(self.target.as_deref())
+        self.inventory.claims(self.target.as_deref()).filter(|_| !self.is_elsewhere)
     }
 }

@@ -2,7 +2,6 @@
 
 use std::{collections::HashMap, time::Duration};
 
-use holdfast_api::HOME;
 use holdfast_objects::ObjectId;
 
 use crate::{Inventory, Millis, Target};
@@ -49,13 +48,13 @@ impl Limits {
 }
 
 /// The child Applications whose guard the render would loosen without an approval, and how. A new child starts from
-/// the defaults. One outside Holdfast's namespace is never synced, so it guards nothing.
+/// the defaults.
 pub fn loosened(
     inventory: &Inventory,
     target: &Target,
     children: &HashMap<ObjectId, Limits>,
 ) -> Vec<(ObjectId, String)> {
-    let looser = target.children.iter().filter(|child| child.id.namespace == HOME).filter_map(|child| {
+    let looser = target.children.iter().filter_map(|child| {
         let before = children.get(&child.id).copied().unwrap_or_default();
         Some((child.id.clone(), Limits::of(&child.spec.guard).looser_than(&before)?))
     });

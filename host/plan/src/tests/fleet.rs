@@ -65,7 +65,7 @@ fn an_heir_learns_whether_holdfast_created_the_object() {
         recorded.entries.get_mut(&service).unwrap().adopted = adopted;
         fleet.set_inventory(&a, Arc::new(recorded));
         fleet.remove(&a);
-        assert_eq!(fleet.created(&service, "uid-web"), !adopted);
-        assert!(!fleet.created(&service, "a-later-object"));
+        assert_eq!(fleet.created("heir", &service, "uid-web"), !adopted);
+        assert!(!fleet.created("heir", &service, "a-later-object"));
     }
 }

@@ -71,6 +71,6 @@ impl Interfaces {
         } else {
             return Ok(());
         };
-        Err(Reason::PluginInvalid.because(why))
+        Err(Reason::PluginInvalid.because(format!("not a usable plugin: {why}")))
     }
 }

@@ -47,7 +47,7 @@ impl Policy {
     }
 
     /// The addresses of a host that may be connected to. The caller must use these, and not look the name up again.
-    pub(crate) fn resolve(&self, host: &str, port: u16) -> Result<Vec<SocketAddr>, Cause> {
+    pub fn resolve(&self, host: &str, port: u16) -> Result<Vec<SocketAddr>, Cause> {
         self.keep_permitted(host, (host, port).to_socket_addrs()?.collect())
     }
 

@@ -2,6 +2,7 @@
 
 mod discovery;
 mod error;
+mod fence;
 mod follow;
 mod unknown_fields;
 mod watches;
@@ -16,11 +17,11 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 
-pub use self::{discovery::Discovered, error::ApiError, follow::follow, watches::Change};
+pub use self::{discovery::Discovered, error::ApiError, fence::Fence, watches::Change};
 pub(crate) use self::{discovery::api_version, watches::Seen};
 
 /// Enough to keep an API server busy, and few enough to stay within its share for one client.
-pub(crate) const MAX_IN_FLIGHT: usize = 24;
+pub const MAX_IN_FLIGHT: usize = 24;
 
 /// The API server gives up on a request after a minute.
 const TIMEOUT: Duration = Duration::from_secs(65);
@@ -31,10 +32,15 @@ const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=met
 
 const NOT_PLAIN: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
 
+/// Clones share their connections, discovery and watches.
+#[derive(Clone)]
 pub struct Cluster {
     client: kube::Client,
-    in_flight: Semaphore,
-    discovery: discovery::Discovery,
+    /// Whom requests impersonate. The watches on our own objects never do.
+    user: Option<String>,
+    fence: Arc<Fence>,
+    in_flight: Arc<Semaphore>,
+    discovery: Arc<discovery::Discovery>,
     watches: Arc<watches::Watches>,
 }
 
@@ -78,13 +84,33 @@ impl Cluster {
     /// `on_change` is called when a watched object changes.
     pub fn new(
         mut config: kube::Config,
+        fence: Arc<Fence>,
         on_change: impl Fn(&ObjectId, Change) + Send + Sync + 'static,
     ) -> Result<Self, ApiError> {
         // Its retries go on for minutes, and hide a dead API from the code that must know.
         config.default_retry = false;
         let client = kube::Client::try_from(config).map_err(|error| ApiError::unanswered(&error))?;
         let watches = Arc::new(watches::Watches::new(Box::new(on_change)));
-        Ok(Self { client, in_flight: Semaphore::new(MAX_IN_FLIGHT), discovery: <_>::default(), watches })
+        let in_flight = Arc::new(Semaphore::new(MAX_IN_FLIGHT));
+        Ok(Self { client, user: None, fence, in_flight, discovery: <_>::default(), watches })
+    }
+
+    /// The same cluster with a user's rights, and with turns for requests that others do not compete for.
+    pub fn acting_as(&self, user: Option<String>, in_flight: Arc<Semaphore>) -> Self {
+        Self { user, in_flight, ..self.clone() }
+    }
+
+    /// Ends the watches, which would otherwise outlive every clone.
+    pub fn close(&self) {
+        self.watches.keep_served(&<_>::default());
+    }
+
+    fn as_user<T>(&self, mut request: http::Request<T>) -> Result<http::Request<T>, ApiError> {
+        if let Some(user) = &self.user {
+            let user = user.parse().map_err(|error| ApiError::unanswered(&error))?;
+            request.headers_mut().insert("impersonate-user", user);
+        }
+        Ok(request)
     }
 
     pub fn client(&self) -> kube::Client {
@@ -208,13 +234,16 @@ impl Cluster {
         accept: &str,
         body: Option<(&str, &Value)>,
     ) -> Result<(u16, Value), ApiError> {
+        if method != Method::GET && !self.fence.is_open() {
+            return Err(ApiError::new(0, "this replica's lease has lapsed, so it writes nothing"));
+        }
         let mut request = http::Request::builder().method(method).uri(url).header(header::ACCEPT, accept);
         if let Some((content_type, _)) = body {
             request = request.header(header::CONTENT_TYPE, content_type);
         }
         let bytes = body.map(|(_, body)| body.to_string().into_bytes()).unwrap_or_default();
         let request = request.body(bytes.into()).map_err(|error| ApiError::unanswered(&error))?;
-        let response = self.client.send(request).await.map_err(|error| ApiError::unanswered(&error))?;
+        let response = self.client.send(self.as_user(request)?).await.map_err(|error| ApiError::unanswered(&error))?;
         let status = response.status();
         let bytes = response.into_body().collect_bytes().await.map_err(|error| ApiError::unanswered(&error))?;
         let answer = serde_json::from_slice::<Value>(&bytes);

@@ -59,7 +59,9 @@ pub async fn takes_along(
     let mut owned = Vec::new();
     let lists: Vec<_> =
         namespaces.iter().flat_map(|&namespace| kinds.iter().map(move |&kind| (namespace, kind))).collect();
-    for (namespace, (group, kind)) in lists {
+    // A destination other than our own cluster has no Applications.
+    let apis = &cluster.discovered().apis;
+    for (namespace, (group, kind)) in lists.into_iter().filter(|(_, kind)| apis.scope(*kind) != Scope::Absent) {
         let collection = cluster.path_of(&ObjectId::new(group, kind, namespace, ""))?;
         let keep_owned = |object: Value| {
             let id = id_of(group, kind, &object);

@@ -41,6 +41,9 @@ pub trait World: Sync {
     /// Runs `work` on the table of who holds what, and wakes the Applications that it returns.
     fn with_fleet(&self, work: &mut dyn FnMut(&mut Fleet) -> BTreeSet<Arc<str>>);
 
+    /// Where inventories are kept, with the right to write them.
+    fn home(&self) -> &Cluster;
+
     fn name_of(&self, uid: &str) -> String;
 
     /// Has these Applications render their latest commit, so that the fleet's table is current for them.
@@ -77,6 +80,8 @@ pub struct Event {
 pub struct App<'a> {
     pub uid: &'a Arc<str>,
     pub name: &'a str,
+    /// As a user would type it in a command.
+    pub command_name: &'a str,
     pub spec: &'a ApplicationSpec,
     pub settings: &'a Settings,
 }
@@ -181,7 +186,7 @@ impl<'a> Pass<'a> {
 
     /// Saves the inventory and shows it to the other Applications.
     pub async fn save(&mut self) -> Result<(), Error> {
-        self.ledger.save(self.cluster, &self.inventory).await?;
+        self.ledger.save(self.world.home(), &self.inventory).await?;
         let saved = &self.ledger.saved().inventory;
         self.world.with_fleet(&mut |fleet| fleet.set_inventory(self.app.uid, saved.clone()));
         Ok(())

@@ -176,7 +176,8 @@ impl Pass<'_> {
             }
             (Some(entry), None) if entry.uid.is_none() => entry.adopted = false,
             _ => {
-                let adopted = existing.is_some_and(|(uid, _)| !self.fleet(|fleet| fleet.created(&wanted.id, uid)));
+                let adopted =
+                    existing.is_some_and(|(uid, _)| !self.fleet(|fleet| fleet.created(self.app.uid, &wanted.id, uid)));
                 self.inventory.intend(wanted, &self.nonce, adopted);
             }
         }

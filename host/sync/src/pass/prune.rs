@@ -30,7 +30,7 @@ impl Pass<'_> {
             self.note("HoldReleased", format!("hold {id} was approved"));
         }
         if let Some(hold) = self.inventory.hold.as_ref().filter(|hold| Some(&hold.id) != earlier.as_ref()) {
-            self.warn("DeletionHeld", hold.explain(self.app.name, &self.inventory));
+            self.warn("DeletionHeld", hold.explain(self.app.command_name, &self.inventory));
         }
         self.report.released = review.released.or(self.report.released.take());
         review.wake_at.into_iter().for_each(|at| self.report.wake_by(at));

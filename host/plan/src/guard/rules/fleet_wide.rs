@@ -66,7 +66,9 @@ fn includes(commits: &str, commit: &str) -> bool {
 fn deletes(sibling: &Sibling, (previous, commit): Change, rendered: &HashSet<&ObjectId>) -> bool {
     let Some(target) = sibling.target.as_ref().filter(|_| sibling.prunes) else { return false };
     let inventory = &sibling.inventory;
-    let would_go = |id, entry: &Entry| entry.hook.is_none() && entry.on_prune != Keep::Always && !rendered.contains(id);
+    let would_go = |id, entry: &Entry| {
+        entry.hook.is_none() && entry.on_prune != Keep::Always && (sibling.is_elsewhere || !rendered.contains(id))
+    };
     let has_deleted =
         || inventory.farewells.iter().any(|farewell| farewell.counted && includes(&farewell.commit, commit));
     let is_deleting = || {

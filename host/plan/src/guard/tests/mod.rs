@@ -64,7 +64,7 @@ impl App {
 /// An Application that was synced to `before` and now renders `target`.
 fn sibling(before: &[ObjectId], target: Target) -> Sibling {
     let inventory = Arc::new(synced(&crate::tests::target(before)));
-    Sibling { name: "other".into(), inventory, target: Some(Arc::new(target)), prunes: true, unrendered: None }
+    Sibling { name: "other".into(), inventory, target: Some(Arc::new(target)), prunes: true, ..Sibling::default() }
 }
 
 fn cleared(review: &Review) -> Vec<&str> {

@@ -59,6 +59,7 @@ impl Pass<'_> {
             let is_awaited = target.is_none() && since.is_some_and(|since| app.touched_at > since);
             let unrendered = is_awaited.then(|| "broken".to_owned());
             Sibling {
+                is_elsewhere: false,
                 name: app.uid.to_string(),
                 inventory: app.saved.clone(),
                 target,

@@ -28,7 +28,7 @@ impl Pass<'_> {
             (Some(entry), Some(it)) if entry.is(&it.uid, it.nonce.as_deref()) => entry.uid = Some(it.uid.clone()),
             (Some(entry), None) if entry.uid.is_none() => entry.adopted = false,
             _ => {
-                let adopted = existing.is_some_and(|it| !self.world.fleet.created(&wanted.id, &it.uid));
+                let adopted = existing.is_some_and(|it| !self.world.fleet.created("", &wanted.id, &it.uid));
                 self.inventory.intend(wanted, nonce, adopted);
             }
         }
