@@ -3,9 +3,14 @@
 mod controller;
 mod corpus_kustomize;
 mod guard;
+mod production;
 mod render;
 mod secrets;
 mod sync;
+
+#[allow(dead_code, reason = "the source crate's own tests use the rest")]
+#[path = "../../host/source/tests/source/support/mod.rs"]
+mod servers;
 
 use std::path::Path;
 

@@ -107,6 +107,11 @@ impl Fleet {
         self.objects.get(id).map_or(&[], |interest| &interest.claimants)
     }
 
+    /// The other Applications of its tenant that render an object, and so could be handed it.
+    pub fn heirs(&self, app: &str, id: &ObjectId) -> impl Iterator<Item = &Arc<str>> {
+        self.claimants(id).iter().filter(move |other| ***other != *app && self.tenant(other) == self.tenant(app))
+    }
+
     /// The other claimant that matters most. Of those that render an object, the one that holds it writes it.
     pub fn rival(&self, app: &str, id: &ObjectId) -> Option<Rival> {
         let interest = self.objects.get(id)?;
@@ -119,13 +124,12 @@ impl Fleet {
         };
         // Between tenants only a record counts, and for as long as it stands. To make one takes the right to write
         // the object, whereas anyone can render it.
-        let is_kin = |other: &str| self.tenant(other) == self.tenant(app);
-        let strangers = interest.holders.iter().filter(|other| !is_kin(other) && !rank(other).1);
+        let strangers =
+            interest.holders.iter().filter(|other| self.tenant(other) != self.tenant(app) && !rank(other).1);
         if let Some(owner) = strangers.filter(|&other| (rank(other), &**other) < (rank(app), app)).min() {
             return Some(Rival { uid: owner.clone(), wins: true, agrees: false });
         }
-        let others = interest.claimants.iter().filter(|other| ***other != *app && is_kin(other));
-        let other = others.min_by_key(|&other| (rank(other), other))?;
+        let other = self.heirs(app, id).min_by_key(|&other| (rank(other), other))?;
         let digest = |app: &str| Some(self.members.get(app)?.target.as_ref()?.get(id)?.digest);
         let applied = || Some(self.members.get(other)?.inventory.entries.get(id)?.applied?.digest);
         Some(Rival {

@@ -30,7 +30,7 @@ fn store(scene: &Scene, name: &str, spec: Value) {
 }
 
 /// The store `default`, logged in as root and read every second.
-fn root_store(scene: &Scene, vault: &VaultServer) {
+pub fn root_store(scene: &Scene, vault: &VaultServer) {
     let mut spec = json!({"vault": vault.store(json!({"token": credential(scene, "root", VaultServer::ROOT_TOKEN)})), "refreshInterval": "1s"});
     spec["vault"]["timeout"] = "3s".into();
     store(scene, "default", spec);

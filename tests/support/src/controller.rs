@@ -15,10 +15,17 @@ pub struct Controller {
 }
 
 impl Controller {
-    /// Returns once it has started. Its log is added to `dir/controller.log`.
-    pub fn start(binary: &Path, plane: &ControlPlane, dir: &Path, cache: &Path, args: &[String]) -> Self {
+    /// Returns once it has logged `awaited`. Its log is added to `dir/controller.log`.
+    pub fn start(
+        binary: &Path,
+        plane: &ControlPlane,
+        dir: &Path,
+        cache: &Path,
+        args: &[String],
+        awaited: &str,
+    ) -> Self {
         let log = dir.join("controller.log");
-        let starts = |log: &Path| fs::read_to_string(log).unwrap_or_default().matches("controller started").count();
+        let starts = |log: &Path| fs::read_to_string(log).unwrap_or_default().matches(awaited).count();
         let (before, file) =
             (starts(&log), fs::File::options().create(true).append(true).open(&log).expect("a log file"));
         let mut command = Command::new(binary);
@@ -39,6 +46,10 @@ impl Controller {
 
     pub fn is_running(&mut self) -> bool {
         self.process.try_wait().is_ok_and(|exit| exit.is_none())
+    }
+
+    pub fn signal(&self, name: &str) {
+        crate::stdout_of(Command::new("kill").args([format!("-{name}"), self.pid().to_string()]));
     }
 
     pub fn pid(&self) -> u32 {

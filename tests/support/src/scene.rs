@@ -1,4 +1,5 @@
 use std::{
+    collections::BTreeSet,
     fs,
     path::{Path, PathBuf},
     process::{Command, Output},
@@ -108,7 +109,17 @@ impl Scene {
             self.dir(),
             &self.dir().join("cache"),
             &self.controller_args,
+            "controller started",
         ));
+    }
+
+    /// One more controller, with a log of its own. Returns once that says `awaited`.
+    pub fn replica(&self, identity: &str, args: &[&str], awaited: &str) -> Controller {
+        let (dir, own) =
+            (self.dir().join(identity), args.iter().map(ToString::to_string).chain([format!("--identity={identity}")]));
+        fs::create_dir_all(&dir).expect("the folder can be made");
+        let args: Vec<_> = self.controller_args.iter().cloned().chain(own).collect();
+        Controller::start(&self.binary, self.plane(), &dir, &self.dir().join("cache"), &args, awaited)
     }
 
     /// The controller's log lines with this message, or with this event reason.
@@ -226,7 +237,7 @@ impl Scene {
         let log = fs::read_to_string(self.dir().join("controller.log")).unwrap_or_default();
         let lines: Vec<_> = log.lines().collect();
         eprintln!("--- the end of the controller's log\n{}", lines[lines.len().saturating_sub(30)..].join("\n"));
-        for application in self.plane().list("Application", HOME).iter().take(4) {
+        for application in self.plane().list("Application", "").iter().take(4) {
             eprintln!("--- {}: {}", application["metadata"]["name"], application["status"]);
         }
     }
@@ -246,7 +257,15 @@ impl Drop for Scene {
             let name = application["metadata"]["name"].as_str().unwrap_or_default();
             plane.patch("test", "Application", HOME, name, &json!({"metadata": {"finalizers": null}}));
         }
-        for kind in ["Application", "Approval", "Plugin", "SecretStore", "Secret", "ConfigMap", "Event"] {
+        for kind in ["Application", "Approval", "Plugin", "SecretStore"] {
+            let namespaces: BTreeSet<_> = plane
+                .list(kind, "")
+                .iter()
+                .filter_map(|it| Some(it["metadata"]["namespace"].as_str()?.to_owned()))
+                .collect();
+            namespaces.iter().for_each(|namespace| plane.delete(kind, namespace, ""));
+        }
+        for kind in ["Lease", "Secret", "ConfigMap", "Event"] {
             plane.delete(kind, HOME, "");
         }
         IDLE.lock().expect("no test panics here").push(plane);

@@ -92,7 +92,7 @@ impl Pass<'_> {
         let taken: Vec<_> = self.fleet(|fleet| {
             let heir = |id: &ObjectId, uid: &String| {
                 let recorded = |app: &str| fleet.inventory(app)?.entries.get(id)?.uid.as_ref();
-                fleet.claimants(id).iter().find(|app| *app != self.app.uid && recorded(app) == Some(uid)).cloned()
+                fleet.heirs(self.app.uid, id).find(|app| recorded(app) == Some(uid)).cloned()
             };
             idle.iter().filter_map(|&(id, entry, _)| Some((id.clone(), heir(id, entry.uid.as_ref()?)?))).collect()
         });
@@ -190,7 +190,7 @@ impl Pass<'_> {
         let is_final = |id| {
             self.inventory.entries.get(id).and_then(|entry| entry.departure.as_ref()).is_some_and(Departure::is_final)
         };
-        let is_claimed = |id| self.fleet(|fleet| fleet.claimants(id).iter().any(|app| app != self.app.uid));
+        let is_claimed = |id| self.fleet(|fleet| fleet.heirs(self.app.uid, id).next().is_some());
         let free: Vec<_> = cleared.iter().map(|it| !(is_final(it.id()) && is_claimed(it.id()))).collect();
         cleared.into_iter().zip(free).filter_map(|(cleared, free)| free.then_some(cleared)).collect()
     }
