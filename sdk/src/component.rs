@@ -107,8 +107,14 @@ impl Host for Imports {
 
     fn fetch(&self, remote: Remote<'_>) -> String {
         source::fetch(&match remote {
-            Remote::Git { url, revision } => source::Remote::Git(source::GitRemote { url: url.into(), revision: revision.into() }),
-            Remote::Chart { repository, name, version } => source::Remote::Chart(source::ChartRemote { repository: repository.into(), name: name.into(), version: version.into() }),
+            Remote::Git { url, revision } => {
+                source::Remote::Git(source::GitRemote { url: url.into(), revision: revision.into() })
+            }
+            Remote::Chart { repository, name, version } => source::Remote::Chart(source::ChartRemote {
+                repository: repository.into(),
+                name: name.into(),
+                version: version.into(),
+            }),
         })
     }
 

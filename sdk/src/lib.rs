@@ -38,6 +38,7 @@
 #[doc(hidden)]
 pub mod component;
 pub mod files;
+pub mod go;
 mod host;
 pub mod path;
 mod plugin;

@@ -7,7 +7,10 @@ use std::{
 
 use serde_json::Value;
 
-use crate::{Diagnostic, DirEntry, EntryKind, Host, Level, Metadata, Node, Output, Phrases, Plugin, Remote, SecretData, SeedAge, path, plugin};
+use crate::{
+    Diagnostic, DirEntry, EntryKind, Host, Level, Metadata, Node, Output, Phrases, Plugin, Remote, SecretData, SeedAge,
+    path, plugin,
+};
 
 type Decrypt = Box<dyn Fn(&[u8]) -> Option<Vec<u8>>>;
 
@@ -82,7 +85,9 @@ impl MemoryHost {
     pub fn render<P: Plugin>(&self, path: &str, params: &str, input: Option<Vec<Node>>) -> Output {
         self.is_tainted.set(false);
         self.phrases.take();
-        let shown = |fault: Diagnostic| if self.is_tainted.get() { Diagnostic::new(self.phrases.borrow().show(&fault.message)) } else { fault };
+        let shown = |fault: Diagnostic| {
+            if self.is_tainted.get() { Diagnostic::new(self.phrases.borrow().show(&fault.message)) } else { fault }
+        };
         plugin::run::<P>(path.to_owned(), params, input, self).map_err(|faults| faults.into_iter().map(shown).collect())
     }
 
@@ -92,7 +97,9 @@ impl MemoryHost {
 
     fn in_cluster(&self, api_version: &str, kind: &str, namespace: &str) -> impl Iterator<Item = &Value> {
         let is_there = move |object: &Value| namespace.is_empty() || object["metadata"]["namespace"] == namespace;
-        self.live.iter().filter(move |object| object["apiVersion"] == api_version && object["kind"] == kind && is_there(object))
+        self.live
+            .iter()
+            .filter(move |object| object["apiVersion"] == api_version && object["kind"] == kind && is_there(object))
     }
 
     fn taint_by(&self, object: &Value) {
@@ -187,8 +194,10 @@ impl Host for MemoryHost {
     }
 
     fn live_objects(&self, api_version: &str, kind: &str, namespace: &str) -> Vec<Value> {
-        let mut found: Vec<_> = self.in_cluster(api_version, kind, namespace).inspect(|object| self.taint_by(object)).cloned().collect();
-        found.sort_by_key(|object| ["namespace", "name"].map(|key| object["metadata"][key].as_str().map(str::to_owned)));
+        let mut found: Vec<_> =
+            self.in_cluster(api_version, kind, namespace).inspect(|object| self.taint_by(object)).cloned().collect();
+        found
+            .sort_by_key(|object| ["namespace", "name"].map(|key| object["metadata"][key].as_str().map(str::to_owned)));
         found
     }
 

@@ -1,8 +1,9 @@
 //! JSON as Go writes it, byte for byte: hash suffixes depend on it.
 
-use std::fmt::Write;
-
-use holdfast_sdk::{Node, Resolved, Value};
+use holdfast_sdk::{
+    Node, Resolved, Value,
+    go::json::{float, string},
+};
 
 use crate::scalars::key_text;
 
@@ -29,9 +30,7 @@ fn write(node: &Node, depth: Option<usize>, out: &mut String) {
             Resolved::Null => out.push_str("null"),
             Resolved::Bool(flag) => *out += &flag.to_string(),
             Resolved::Int(number) => *out += &number.to_string(),
-            Resolved::Float(number) if number.abs() >= 1e21 => *out += &format!("{number:e}").replace('e', "e+"),
-            Resolved::Float(number) if number.abs() < 1e-6 => *out += &format!("{number:e}"),
-            Resolved::Float(number) => *out += &number.to_string(),
+            Resolved::Float(number) => *out += &float(number),
         },
     }
 }
@@ -66,22 +65,4 @@ fn members<'a>(
         new_line(depth, out);
     }
     out.push(close);
-}
-
-pub fn string(text: &str, out: &mut String) {
-    out.reserve(text.len() + 2);
-    out.push('"');
-    for c in text.chars() {
-        match c {
-            '"' | '\\' => out.extend(['\\', c]),
-            '\n' => out.push_str("\\n"),
-            '\r' => out.push_str("\\r"),
-            '\t' => out.push_str("\\t"),
-            '\u{8}' => out.push_str("\\b"),
-            '\u{c}' => out.push_str("\\f"),
-            ..' ' | '<' | '>' | '&' | '\u{2028}' | '\u{2029}' => drop(write!(out, "\\u{:04x}", u32::from(c))),
-            _ => out.push(c),
-        }
-    }
-    out.push('"');
 }

@@ -4,13 +4,14 @@ use std::collections::VecDeque;
 
 use holdfast_sdk::{
     Host, Node, Origin, Scalar, Value,
+    go::Time,
     yaml::{self, Dialect},
 };
 
 use crate::{
     Result,
     fields::Located,
-    scalars::{self, Time, text_at},
+    scalars::{self, text_at},
     warn,
 };
 

@@ -2,7 +2,7 @@
 
 use aes_gcm::{AeadInPlace, AesGcm, KeyInit, aead::consts::U32, aes::Aes256};
 use base64::{Engine, prelude::BASE64_STANDARD};
-use holdfast_sdk::Scalar;
+use holdfast_sdk::{Scalar, go};
 
 /// How every ciphertext starts.
 pub const MARK: &str = "ENC[AES256_GCM,";
@@ -33,7 +33,7 @@ impl Plain {
     pub fn scalar(&self) -> Option<Scalar> {
         Some(match self.kind {
             Kind::Int(number) => Scalar::plain(number.to_string()),
-            Kind::Float(number) => Scalar::plain(crate::go_yaml::float(number)),
+            Kind::Float(number) => Scalar::plain(go::yaml::float(number)),
             Kind::Bool(flag) => Scalar::plain(flag.to_string()),
             Kind::String | Kind::Time | Kind::Comment => Scalar::string(str::from_utf8(&self.bytes).ok()?),
         })
@@ -63,7 +63,7 @@ impl DataKey {
             ("int", Ok(text)) => Kind::Int(text.parse().ok()?),
             ("float", Ok(text)) => Kind::Float(text.parse().ok()?),
             ("bool", Ok(text)) => Kind::Bool(text.to_ascii_lowercase().parse().ok()?),
-            ("time", Ok(text)) if crate::go_yaml::is_time(text) => Kind::Time,
+            ("time", Ok(text)) if go::Time::parse(text).is_some() => Kind::Time,
             _ => return None,
         };
         Some(Plain { kind, bytes })

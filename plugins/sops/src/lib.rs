@@ -7,7 +7,6 @@ mod cause;
 mod cipher;
 mod fill;
 mod format;
-mod go_yaml;
 mod metadata;
 mod print;
 mod scan;

@@ -3,7 +3,10 @@
 //! Sops lays out a file alike whether it is encrypted or not, so all but JSON is rewritten line by line,
 //! which keeps the comments.
 
-use holdfast_sdk::{Node, Value};
+use holdfast_sdk::{
+    Node, Value,
+    go::yaml::{self as go_yaml, Columns},
+};
 use serde::Serialize;
 use serde_json::ser::{PrettyFormatter, Serializer};
 
@@ -11,7 +14,6 @@ use crate::{
     cause::Cause,
     cipher::{Kind, MARK, Plain},
     format::{ENV_PREFIX, Format},
-    go_yaml::{self, Columns},
     sealed::Opened,
 };
 

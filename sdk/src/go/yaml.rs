@@ -1,6 +1,7 @@
-//! Spells scalars as sops' YAML writer does, so that a decrypted file has the bytes that `sops decrypt` prints.
+//! Scalars as go-yaml writes them.
 
-use holdfast_sdk::Resolved;
+use super::Time;
+use crate::Resolved;
 
 pub fn float(number: f64) -> String {
     if !number.is_finite() {
@@ -20,17 +21,6 @@ pub fn float(number: f64) -> String {
     }
 }
 
-/// A date, or a date with a time of day.
-pub fn is_time(text: &str) -> bool {
-    let (date, time) = text.split_once(['T', 't', ' ']).unwrap_or((text, "0:0:0"));
-    let parts: Vec<_> = date.split('-').collect();
-    let is_number = |part: &&str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
-    matches!(parts[..], [year, _, _] if year.len() == 4)
-        && parts.iter().all(is_number)
-        && time.matches(':').count() >= 2
-        && time.bytes().all(|byte| byte.is_ascii_digit() || b":.+-Z".contains(&byte))
-}
-
 /// Where a string stands: the column of its key or dash, and the column for the lines of a block.
 #[derive(Clone, Copy)]
 pub struct Columns {
@@ -38,7 +28,7 @@ pub struct Columns {
     pub block: usize,
 }
 
-/// The text for the value's own line, and the lines that go below it.
+/// The text for the value's own line, and the lines that go below it, as version 3 writes them.
 pub fn string(text: &str, columns: Columns) -> (String, String) {
     let is_printable = text.chars().all(|c| matches!(c, '\n' | '\t') || printable(c));
     let head = if text.contains('\n') {
@@ -56,19 +46,21 @@ pub fn string(text: &str, columns: Columns) -> (String, String) {
     (head, String::new())
 }
 
-fn printable(c: char) -> bool {
+pub fn printable(c: char) -> bool {
     matches!(c, ' '..='~' | '\u{a0}'..='\u{fffd}') && !matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}')
 }
 
-fn looks_typed(text: &str) -> bool {
+/// Whether the text, unquoted, would be read as something other than a string.
+pub fn looks_typed(text: &str) -> bool {
     let is_base_60 = text.split_once(':').is_some_and(|(first, rest)| {
         let is_sixtieth = |part: &str| part.len() <= 2 && part.parse::<u8>().is_ok_and(|number| number < 60);
         first.parse::<i64>().is_ok() && rest.split('.').next().is_some_and(|whole| whole.split(':').all(is_sixtieth))
     });
-    is_base_60 || is_time(text) || !matches!(Resolved::of_plain(text), Resolved::Str(_))
+    is_base_60 || Time::parse(text).is_some() || !matches!(Resolved::of_plain(text), Resolved::Str(_))
 }
 
-fn looks_like_syntax(text: &str) -> bool {
+/// Whether one line of text, unquoted, would be read as more than a scalar.
+pub fn looks_like_syntax(text: &str) -> bool {
     text.starts_with(|c| " #,[]{}&*!|>'\"%@`".contains(c))
         || text.ends_with([' ', ':'])
         || matches!(text, "-" | "?")
@@ -77,7 +69,8 @@ fn looks_like_syntax(text: &str) -> bool {
         || text.contains(" #")
 }
 
-fn block(text: &str, columns: Columns) -> (String, String) {
+/// The header and the lines of a `|` block.
+pub fn block(text: &str, columns: Columns) -> (String, String) {
     let hint = if text.starts_with([' ', '\n']) { (columns.block - columns.parent).to_string() } else { String::new() };
     let ending = match text.strip_suffix('\n') {
         None => "-",
