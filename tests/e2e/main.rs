@@ -3,6 +3,7 @@
 mod controller;
 mod corpus_kustomize;
 mod guard;
+mod helm;
 mod production;
 mod render;
 mod secrets;
@@ -12,15 +13,20 @@ mod sync;
 #[path = "../../host/source/tests/source/support/mod.rs"]
 mod servers;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use holdfast_test_support::Scene;
+
+/// Tests share the compiled plugins in it, and keep their renders elsewhere.
+fn shared_cache() -> PathBuf {
+    env!("CARGO_TARGET_TMPDIR").into()
+}
 
 /// A scene whose controller is not started yet.
 fn idle_scene() -> Scene {
     Scene::new(
         Path::new(env!("CARGO_BIN_EXE_holdfast")),
-        &Path::new(env!("CARGO_TARGET_TMPDIR")).join("controller-code"),
+        &shared_cache().join("compiled"),
     )
 }
 

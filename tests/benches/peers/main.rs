@@ -1,6 +1,8 @@
 //! Times Holdfast beside the tools that it replaces. `./dev bench NAME` runs the groups whose name holds NAME.
 
 mod cluster;
+mod corpus;
+mod helm;
 mod kustomize;
 mod planner;
 mod render;
@@ -17,7 +19,7 @@ const GROUPS: &[Group] = &[
     ("render", render::run),
     ("planner", planner::run),
     ("kustomize", kustomize::run),
-    ("secrets", secrets::run),
+    ("helm", helm::run), ("secrets", secrets::run),
     ("cluster", cluster::run),
 ];
 

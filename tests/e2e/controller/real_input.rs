@@ -10,7 +10,7 @@ use std::{
 
 use holdfast_api::HOME;
 use holdfast_manifest::{Node, yaml};
-use holdfast_test_support::{Case, Request, Scene, condition, config_map, kustomize_cases, stdout_of, until};
+use holdfast_test_support::{Case, Request, Scene, condition, config_map, cases, stdout_of, until};
 use serde_json::json;
 
 use crate::scene;
@@ -53,7 +53,7 @@ fn an_idle_controller_only_watches() {
 /// Every sixteenth case, or with HOLDFAST_CORPUS_ALL, each of them.
 #[test]
 fn the_corpus_syncs_once_and_then_costs_nothing() {
-    let Some(cases) = kustomize_cases() else {
+    let Some(cases) = cases("kustomize") else {
         // Unlike `eprintln!`, this shows although the test passes.
         return writeln!(io::stderr(), "skipped syncing the corpus: HOLDFAST_CORPUS is not set").unwrap();
     };

@@ -12,7 +12,7 @@ use std::process::Command;
 
 pub use control_plane::{ControlPlane, Request};
 pub use controller::Controller;
-pub use corpus::{Case, kustomize_cases};
+pub use corpus::{Case, cases};
 pub use misbehaving::{misbehaving, misbehaving_variant, misbehaving_with_needs, misbehaving_with_promise};
 pub use repo::Repo;
 pub use scene::{Scene, condition, config_map, until};
