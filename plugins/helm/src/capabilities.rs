@@ -40,7 +40,7 @@ impl Capabilities {
         if range.is_empty() {
             return Ok(());
         }
-        let version = self.kube_version(host).map_err(Diagnostic::new)?.display();
+        let version = self.kube_version(host).map_err(Diagnostic::new)?.text();
         if is_in_range(range, &version) {
             return Ok(());
         }
@@ -84,12 +84,9 @@ impl Object for Capabilities {
     }
 
     fn display(&self) -> String {
-        let kube = self
-            .kube_version
-            .get()
-            .map(|kube| format!("{} {} {} {}", kube.full, kube.display(), kube.numbers[0], kube.numbers[1]));
+        let kube = self.kube_version.get().map(Object::display);
         let served = self.api_versions.get().map(Value::display);
-        format!("{{{{{}}} {} {}}}", kube.unwrap_or_default(), served.unwrap_or_default(), HelmVersion.display())
+        format!("{{{} {} {}}}", kube.unwrap_or_default(), served.unwrap_or_default(), HelmVersion.display())
     }
 
     fn data(&self) -> Value {
@@ -124,7 +121,7 @@ impl KubeVersion {
             "Version" | "GitVersion" => self.full.as_str().into(),
             "Major" => self.numbers[0].to_string().into(),
             "Minor" => self.numbers[1].to_string().into(),
-            "String" => self.display().into(),
+            "String" => self.text().into(),
             _ => return None,
         })
     }
@@ -136,6 +133,10 @@ impl Object for KubeVersion {
     }
 
     fn display(&self) -> String {
+        format!("{{{} {} {} {}}}", self.full, self.text(), self.numbers[0], self.numbers[1])
+    }
+
+    fn text(&self) -> String {
         format!("v{}", self.numbers.iter().map(u64::to_string).collect::<Vec<_>>().join("."))
     }
 

@@ -54,7 +54,9 @@ pub fn printable(c: char) -> bool {
 pub fn looks_typed(text: &str) -> bool {
     let is_base_60 = text.split_once(':').is_some_and(|(first, rest)| {
         let is_sixtieth = |part: &str| part.len() <= 2 && part.parse::<u8>().is_ok_and(|number| number < 60);
-        first.parse::<i64>().is_ok() && rest.split('.').next().is_some_and(|whole| whole.split(':').all(is_sixtieth))
+        !first.starts_with('_')
+            && first.replace('_', "").parse::<i64>().is_ok()
+            && rest.split('.').next().is_some_and(|whole| whole.split(':').all(is_sixtieth))
     });
     is_base_60 || Time::parse(text).is_some() || !matches!(Resolved::of_plain(text), Resolved::Str(_))
 }

@@ -130,7 +130,7 @@ fn js(text: &str) -> String {
         match c {
             '\\' | '\'' | '"' => out.extend(['\\', c]),
             _ if "<>&=".contains(c) || c != '\x7f' && !format::is_printable(c) => {
-                drop(write!(out, "\\u{:04X}", u32::from(c)))
+                _ = write!(out, "\\u{:04X}", u32::from(c))
             }
             _ => out.push(c),
         }
@@ -144,7 +144,7 @@ fn url_query(text: &str) -> String {
         match byte {
             b' ' => out.push('+'),
             _ if byte.is_ascii_alphanumeric() || b"-_.~".contains(&byte) => out.push(byte.into()),
-            _ => drop(write!(out, "%{byte:02X}")),
+            _ => _ = write!(out, "%{byte:02X}"),
         }
     }
     out

@@ -206,7 +206,7 @@ fn convert(wanted: u8, value: Value, is_constant: bool, position: usize) -> Resu
         | (b'f', value @ Value::Float(_))
         | (b'i', value @ Value::Int(_, IntKind::Int))
         | (b'I', value @ Value::Int(_, IntKind::Int64))
-        | (b'm', value @ Value::Map(Map { kind: MapKind::Any | MapKind::Values, .. })) => value,
+        | (b'm', value @ Value::Map(Map { kind: MapKind::Any | MapKind::Nil | MapKind::Values, .. })) => value,
         (b'm', Value::Missing) => Map::default().into(),
         (b'I', Value::Int(number, _)) if is_constant => Value::int64(number),
         (b'f', Value::Int(number, _)) if is_constant => Value::Float(number as f64),

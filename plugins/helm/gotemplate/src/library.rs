@@ -22,11 +22,17 @@ pub trait Library {
     fn call(&self, function: u16, arguments: &[Value], run: &mut Run<'_>) -> Result<Value>;
 
     /// A field or a method's result; `None` if the receiver has no such member. A map's keys come first.
-    fn member(&self, receiver: &Value, name: &str, arguments: &[Value]) -> Result<Option<Value>>;
+    fn member(&self, _receiver: &Value, _name: &str, _arguments: &[Value]) -> Result<Option<Value>> {
+        Ok(None)
+    }
 
     /// Fetches what an object has put off, so that it can be printed.
-    fn load(&self, object: &dyn Object) -> Result<()>;
+    fn load(&self, _: &dyn Object) -> Result<()> {
+        Ok(())
+    }
 
     /// The list or map that `range`, `len` and `index` see in an object, if it is one in Go.
-    fn elements(&self, object: &dyn Object) -> Result<Option<Value>>;
+    fn elements(&self, _: &dyn Object) -> Result<Option<Value>> {
+        Ok(None)
+    }
 }

@@ -21,11 +21,13 @@ pub struct Map {
 pub enum MapKind {
     #[default]
     Any,
+    /// An empty map that JSON writes as `null`.
+    Nil,
     /// Helm's named type, which has methods.
     Values,
     /// A missing key reads as "".
     Strings,
-    /// An empty `map[string]string` that JSON writes as `null`.
+    /// The same as `Nil`, for strings.
     NilStrings,
     /// A struct's fields on their way to JSON. They keep their order, so they are not to be looked up.
     Fields,

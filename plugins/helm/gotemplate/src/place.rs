@@ -64,7 +64,7 @@ fn describe_item(item: &Value, depth: usize, out: &mut String) {
         },
         Value::List(items) if depth > 0 => items.iter().for_each(|item| describe_item(item, depth - 1, out)),
         Value::Map(_) | Value::List(_) | Value::Object(_) => {}
-        scalar => drop(write!(out, "{:?}", scalar.display())),
+        scalar => _ = write!(out, "{:?}", scalar.display()),
     }
     out.push(']');
 }

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, fmt::Write, mem, rc::Rc};
 
 use crate::{
-    Error, Library, MAX_NESTING, Result, Templates, Tree, Value, format,
+    Error, Library, MAX_NESTING, Result, Templates, Tree, Value,
     place::Frame,
     tree::{Kind, Template, Variable},
     value::too_large,
@@ -162,11 +162,10 @@ impl<'a> Run<'a> {
             (_, None) => {}
             (Value::Str(text), Some(out)) => write(&text, out)?,
             (Value::Missing, Some(out)) => write("<no value>", out)?,
-            (Value::Int(number, _), Some(out)) => drop(write!(out, "{number}")),
+            (Value::Int(number, _), Some(out)) => _ = write!(out, "{number}"),
             (value, Some(out)) => {
                 self.make_printable(&value)?;
-                format::display(&value, out);
-                write("", out)?;
+                write(&if let Value::Object(object) = &value { object.text().into() } else { value.display() }, out)?;
             }
         }
         Ok(Flow::Next)

@@ -61,6 +61,11 @@ pub trait Object: Any + Debug {
     /// As `%v` prints it.
     fn display(&self) -> String;
 
+    /// As an action prints it, which also finds a `String` method on the pointer type.
+    fn text(&self) -> String {
+        self.display()
+    }
+
     /// What JSON has in its place.
     fn data(&self) -> Value;
 
@@ -183,7 +188,7 @@ impl Value {
                 ListKind::VersionSet => "common.VersionSet",
             },
             Self::Map(map) => match map.kind {
-                MapKind::Any | MapKind::Fields => "map[string]interface {}",
+                MapKind::Any | MapKind::Nil | MapKind::Fields => "map[string]interface {}",
                 MapKind::Values => "common.Values",
                 MapKind::Strings | MapKind::NilStrings => "map[string]string",
             },

@@ -14,7 +14,7 @@ pub const NOT_FINITE: &str = "JSON has no infinity and no NaN";
 pub fn is_null(value: &Value) -> bool {
     match value {
         Value::List(list) => list.is_nil,
-        Value::Map(map) => map.kind == MapKind::NilStrings,
+        Value::Map(map) => matches!(map.kind, MapKind::Nil | MapKind::NilStrings) && map.is_empty(),
         _ => value.is_nil(),
     }
 }

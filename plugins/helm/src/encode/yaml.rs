@@ -136,10 +136,15 @@ impl Writer {
         if text.len() > "false".len() && text.as_bytes()[0].is_ascii_alphabetic() && text.bytes().all(is_word) {
             return self.out.push_str(text);
         }
-        // Version 2 has no tabs in blocks.
-        let is_double = self.style == Style::Kubernetes && text.contains('\t');
-        let (head, lines) =
-            if is_double { (yaml::double_quoted(text), String::new()) } else { yaml::string(text, columns) };
+        let is_block = |text: &str| !yaml::string(text, columns).1.is_empty();
+        // Version 2 has no tabs in blocks, and Helm's version 3 allows one even at the start.
+        let (head, lines) = match self.style {
+            Style::Kubernetes if text.contains('\t') => (yaml::double_quoted(text), String::new()),
+            Style::Pretty if text.starts_with('\t') && is_block(text.trim_start_matches('\t')) => {
+                yaml::block(text, columns)
+            }
+            _ => yaml::string(text, columns),
+        };
         if self.style == Style::Kubernetes && parent.is_some() && lines.is_empty() && head.contains(' ') {
             self.folded(&head, columns.block);
         } else {

@@ -41,6 +41,8 @@ fn is_connector(c: char) -> bool {
 fn pascal(text: &str) -> String {
     let body = text.trim_start_matches(is_connector);
     let mut out = text[..text.len() - body.len()].to_owned();
+    // Sprig repeats the last connector of a text that has nothing else.
+    out.extend(text.chars().next_back().filter(|_| body.is_empty()));
     for (at, piece) in body.split(is_connector).enumerate() {
         let start = piece.as_ptr().addr() - body.as_ptr().addr();
         let mut rest = piece.chars();
@@ -85,7 +87,7 @@ fn joined(text: &str, connector: char) -> String {
     let classes: Vec<_> = text.chars().map(class).collect();
     let (mut out, mut before, mut is_after_digits) = (String::new(), Connector, false);
     for (at, c) in text.chars().enumerate() {
-        let class = classes[at];
+        let class = if before == Punctuation && matches!(c, '-' | '_') { Punctuation } else { classes[at] };
         let starts_word = match (before, class) {
             (Connector | Punctuation, _) | (_, Connector | Punctuation) | (Capital, Letter) => false,
             (Capital, Capital) => classes.get(at + 1) == Some(&Letter),

@@ -34,7 +34,7 @@ pub fn int(value: &Value) -> i64 {
 pub fn float(value: &Value) -> f64 {
     match value {
         Value::Float(number) => *number,
-        Value::Str(text) => text.parse().unwrap_or(0.0),
+        Value::Str(text) => text.replace('_', "").parse().unwrap_or(0.0),
         _ => int(value) as f64,
     }
 }

@@ -5,7 +5,7 @@ use base64::{
     engine::{GeneralPurpose, GeneralPurposeConfig},
 };
 use data_encoding::{BASE32, HEXLOWER};
-use holdfast_gotemplate::{Map, Result, Value, bytes};
+use holdfast_gotemplate::{List, Map, MapKind, Result, Value, bytes};
 use sha2::Digest;
 
 use super::{Function, ok};
@@ -73,10 +73,12 @@ fn digest<D: Digest>(text: &str) -> Result<Value> {
     ok(HEXLOWER.encode(&D::digest(bytes::of(text))))
 }
 
-/// Charts test for the key `Error`.
+/// Charts test for the key `Error`. Only JSON, which has no `context`, makes a nil of `null`.
 fn as_map(decoded: Result<Value, String>, context: &str) -> Result<Value> {
     let message = match decoded {
-        Ok(Value::Nil) => return ok(Map::default()),
+        Ok(Value::Nil) => {
+            return ok(Map::default().with_kind(if context.is_empty() { MapKind::Nil } else { MapKind::Any }));
+        }
         Ok(map @ Value::Map(_)) => return ok(map),
         Ok(other) => mismatch(&other, "map[string]interface {}", context),
         Err(message) => message,
@@ -86,7 +88,7 @@ fn as_map(decoded: Result<Value, String>, context: &str) -> Result<Value> {
 
 fn as_list(decoded: Result<Value, String>, context: &str) -> Result<Value> {
     let message = match decoded {
-        Ok(Value::Nil) => return ok(Value::list([])),
+        Ok(Value::Nil) => return ok(if context.is_empty() { List::default().nil_if_empty() } else { List::default() }),
         Ok(list @ Value::List(_)) => return ok(list),
         Ok(other) => mismatch(&other, "[]interface {}", context),
         Err(message) => message,

@@ -32,8 +32,8 @@ fn lookup(c: &mut Call<'_, '_>) -> Result<Value> {
         return ok(found.map_or_else(|| Map::default().into(), |object| decode::live(&object)));
     }
     let items = c.world.cluster.objects(api_version, kind, namespace);
-    // The same answer stands for "no cluster", where `helm template` gives an empty map.
-    if items.is_empty() {
+    // With no cluster at all, `helm template` gives an empty map.
+    if items.is_empty() && c.world.host.api_versions().is_none() {
         return ok(Map::default());
     }
     let items = Value::list(items.iter().map(decode::live));

@@ -15,7 +15,7 @@ pub fn display(value: &Value, out: &mut String) {
     match value {
         Value::Nil | Value::Missing => out.push_str("<nil>"),
         Value::Bool(flag) => out.push_str(if *flag { "true" } else { "false" }),
-        Value::Int(number, _) => drop(write!(out, "{number}")),
+        Value::Int(number, _) => _ = write!(out, "{number}"),
         Value::Float(number) => out.push_str(&float(*number, 'g', None)),
         Value::Str(text) => out.push_str(text),
         Value::Object(object) => out.push_str(&object.display()),
@@ -76,11 +76,11 @@ fn quote_with(text: &str, quote: char, ascii_only: bool, out: &mut String) {
             _ if c == quote || c == '\\' => out.extend(['\\', c]),
             ' '..='~' => out.push(c),
             '\x07'..='\r' => out.extend(['\\', b"abtnvfr"[code as usize - 7].into()]),
-            ..='\x7f' => drop(write!(out, "\\x{code:02x}")),
-            _ if let Some(byte) = bytes::stray(c) => drop(write!(out, "\\x{byte:02x}")),
+            ..='\x7f' => _ = write!(out, "\\x{code:02x}"),
+            _ if let Some(byte) = bytes::stray(c) => _ = write!(out, "\\x{byte:02x}"),
             _ if !ascii_only && is_printable(c) => out.push(c),
-            ..='\u{ffff}' => drop(write!(out, "\\u{code:04x}")),
-            _ => drop(write!(out, "\\U{code:08x}")),
+            ..='\u{ffff}' => _ = write!(out, "\\u{code:04x}"),
+            _ => _ = write!(out, "\\U{code:08x}"),
         }
     }
     out.push(quote);

@@ -106,10 +106,11 @@ pub fn sprintf(format: &str, values: &[Value]) -> String {
             '%' => out.push('%'),
             // The caller refuses what is this long already.
             _ if out.len() > crate::MAX_BYTES => return out,
-            _ if operands.has_bad_index => drop(write!(out, "%!{verb}(BADINDEX)")),
+            _ if operands.has_bad_index => _ = write!(out, "%!{verb}(BADINDEX)"),
             _ => match operands.value() {
-                Some(value) => operand(value, verb, spec, &mut out),
-                None => drop(write!(out, "%!{verb}(MISSING)")),
+                // `%+v` asks for field names, not for a sign.
+                Some(value) => operand(value, verb, Spec { plus: spec.plus && verb != 'v', ..spec }, &mut out),
+                None => _ = write!(out, "%!{verb}(MISSING)"),
             },
         }
     }
@@ -143,7 +144,12 @@ fn operand(value: &Value, verb: char, spec: Spec, out: &mut String) {
         }
         (Value::Object(object), 'd') if let Some(number) = object.as_int() => integer(number, verb, spec, out),
         (Value::Object(object), 's' | 'v' | 'q') => string(&object.display(), verb, spec, out),
-        _ => drop(write!(out, "%!{verb}({})", typed(value))),
+        (Value::Nil | Value::Missing, _) => _ = write!(out, "%!{verb}(<nil>)"),
+        _ => {
+            let _ = write!(out, "%!{verb}({}=", value.type_name());
+            operand(value, 'v', spec, out);
+            out.push(')');
+        }
     }
 }
 
@@ -207,12 +213,7 @@ fn integer(number: i64, verb: char, spec: Spec, out: &mut String) {
     };
     let zeros = "0".repeat(spec.precision.unwrap_or(0).saturating_sub(digits.len()));
     let digits = [if spec.sharp || verb == 'O' { prefix } else { "" }, &zeros, &digits].concat();
-    signed(
-        number < 0,
-        &digits,
-        Spec { zero: spec.zero && spec.precision.is_none(), plus: spec.plus && verb != 'v', ..spec },
-        out,
-    );
+    signed(number < 0, &digits, Spec { zero: spec.zero && spec.precision.is_none(), ..spec }, out);
 }
 
 fn real(number: f64, verb: char, spec: Spec, out: &mut String) {
@@ -221,7 +222,7 @@ fn real(number: f64, verb: char, spec: Spec, out: &mut String) {
         verb => float(number, verb, spec.precision.or(Some(6))),
     };
     let text = if matches!(verb, 'E' | 'G') { text.replace('e', "E") } else { text };
-    signed(text.starts_with('-'), text.trim_start_matches('-'), Spec { plus: spec.plus && verb != 'v', ..spec }, out);
+    signed(text.starts_with('-'), text.trim_start_matches('-'), spec, out);
 }
 
 /// Zeros go between the sign and the digits.
