@@ -202,6 +202,7 @@ fn integer(number: i64, verb: char, spec: Spec, out: &mut String) {
     let character = || u32::try_from(number).ok().and_then(char::from_u32).unwrap_or('\u{fffd}').to_string();
     let (prefix, digits) = match verb {
         'c' => return pad(&character(), spec, out),
+        _ if number == 0 && spec.precision == Some(0) => return pad("", Spec { zero: false, ..spec }, out),
         'q' => return quote_with(&character(), '\'', spec.plus, out),
         'U' => return pad(&format!("U+{number:04X}"), spec, out),
         'b' => ("0b", format!("{size:b}")),
