@@ -115,6 +115,7 @@ impl Host for Imports {
                 name: name.into(),
                 version: version.into(),
             }),
+            Remote::File { url } => source::Remote::File(url.into()),
         })
     }
 

@@ -4,13 +4,10 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{ApplicationStatus, Params, Source, is_default};
+use crate::{ApplicationStatus, DURATION, Params, Source, is_default, source::check_sources};
 
 /// Either of these on an Application asks that its objects be deleted with it.
 pub const CASCADE_FINALIZERS: [&str; 2] = ["holdfast.dev/cascade", "resources-finalizer.argocd.argoproj.io"];
-
-/// Go's spelling of a duration.
-const DURATION: &str = r"^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$";
 
 /// A folder in git, kept in step with the cluster.
 #[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -26,7 +23,12 @@ const DURATION: &str = r"^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$";
 #[kube(printcolumn = r#"{"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"}"#)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct ApplicationSpec {
-    pub source: Source,
+    #[serde(skip_serializing_if = "is_default")]
+    pub source: Option<Source>,
+    /// Instead of source: several, whose objects are joined.
+    #[serde(default, skip_serializing_if = "is_default")]
+    #[schemars(length(max = 16))]
+    pub sources: Vec<Source>,
     #[serde(default)]
     pub destination: Destination,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -38,6 +40,11 @@ pub struct ApplicationSpec {
     /// When deletions are held for approval.
     #[serde(default, skip_serializing_if = "is_default")]
     pub guard: Guard,
+    /// The ServiceAccount of this namespace that it acts as. The default is `default`; in holdfast-system,
+    /// and on a cluster whose Secret is in this namespace, it is no account but the credential's own rights.
+    #[serde(default, skip_serializing_if = "is_default")]
+    #[schemars(length(max = 253), regex(pattern = "^[a-z0-9.-]*$"))]
+    pub service_account_name: String,
     /// Stop rendering and syncing.
     #[serde(default, skip_serializing_if = "is_default")]
     pub suspend: bool,
@@ -60,9 +67,6 @@ pub struct ApplicationSpec {
     /// Notes for people.
     #[serde(default, skip_serializing_if = "is_default")]
     pub info: Vec<Info>,
-    /// Not supported: an Application that sets it is refused.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub sources: Vec<Params>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -72,10 +76,10 @@ pub struct Destination {
     #[serde(skip_serializing_if = "is_default")]
     #[schemars(length(max = 63), regex(pattern = "^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$"))]
     pub namespace: String,
-    /// Only the controller's own cluster, https://kubernetes.default.svc, is supported.
+    /// The server of a cluster Secret. The default is the controller's own cluster, https://kubernetes.default.svc.
     #[serde(skip_serializing_if = "is_default")]
     pub server: String,
-    /// Only the controller's own cluster, in-cluster, is supported.
+    /// Instead of server: the name of a cluster Secret, or in-cluster.
     #[serde(skip_serializing_if = "is_default")]
     pub name: String,
 }
@@ -224,19 +228,22 @@ impl ApplicationSpec {
         self.sync_policy.automated.is_some_and(|automated| automated.allow_empty)
     }
 
+    /// Whichever of `source` and `sources` is set.
+    pub fn all_sources(&self) -> &[Source] {
+        if self.sources.is_empty() { self.source.as_slice() } else { &self.sources }
+    }
+
     /// Names the fields that are set but cannot be honoured.
     pub fn check_supported(&self) -> Result<(), String> {
-        let server = self.destination.server.trim_end_matches('/');
-        let unsupported = [
-            ("spec.sources", !self.sources.is_empty()),
-            ("spec.source.chart", self.source.chart.is_some()),
-            ("spec.source.ref", self.source.r#ref.is_some()),
-            ("spec.syncPolicy.managedNamespaceMetadata", self.sync_policy.managed_namespace_metadata.is_some()),
-            ("spec.destination.server (another cluster)", !matches!(server, "" | "https://kubernetes.default.svc")),
-            ("spec.destination.name (another cluster)", !matches!(self.destination.name.as_str(), "" | "in-cluster")),
-        ];
-        let set: Vec<_> = unsupported.iter().filter(|(_, is_set)| *is_set).map(|(field, _)| *field).collect();
-        if set.is_empty() { Ok(()) } else { Err(format!("not supported: {}", set.join(", "))) }
+        if self.source.is_some() != self.sources.is_empty() {
+            return Err("set one of spec.source and spec.sources".to_owned());
+        }
+        check_sources(self.all_sources())?;
+        if !self.destination.server.is_empty() && !self.destination.name.is_empty() {
+            return Err("set one of spec.destination.server and spec.destination.name".to_owned());
+        }
+        let unsupported = self.sync_policy.managed_namespace_metadata.as_ref();
+        unsupported.map_or(Ok(()), |_| Err("not supported: spec.syncPolicy.managedNamespaceMetadata".to_owned()))
     }
 }
 

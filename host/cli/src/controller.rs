@@ -2,21 +2,29 @@
 
 use std::{io::IsTerminal, net::SocketAddr, path::PathBuf, time::Duration};
 
-use holdfast_controller::RENDERS_AT_ONCE;
+use holdfast_controller::SANDBOX_SLOTS;
 use holdfast_render::{Lifetime, Limits};
 use tokio::signal::unix::{SignalKind, signal};
 use tracing_subscriber::{filter::LevelFilter, filter::Targets, prelude::*};
 
-use crate::cluster::Connection;
+use crate::{access::Access, cluster::Connection};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Answer /healthz and /readyz here, such as 0.0.0.0:8080.
     #[arg(long, value_name = "ADDR")]
     listen: Option<SocketAddr>,
+    /// Split the Applications among this many replicas. Any more replicas stand by.
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=64))]
+    shards: u32,
+    /// This replica's name. One that restarts with the same name need not wait for its Lease [default: a random one].
+    #[arg(long, value_name = "NAME", env = "HOLDFAST_IDENTITY")]
+    identity: Option<String>,
     /// Look for NAME.wasm here before the bundled plugins. Changes take effect within seconds.
     #[arg(long, value_name = "DIR")]
     plugin_dir: Option<PathBuf>,
+    #[command(flatten)]
+    access: Access,
     /// How long one plugin may run.
     #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = crate::duration)]
     plugin_timeout: Duration,
@@ -46,7 +54,8 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         plugin_dir: args.plugin_dir,
         cache_dir: holdfast_render::default_cache_dir(),
         limits,
-        ..holdfast_render::Options::new(holdfast_bundled::PLUGINS, Lifetime::Service { concurrency: RENDERS_AT_ONCE })
+        grants: args.access.grants.clone(),
+        ..holdfast_render::Options::new(holdfast_bundled::PLUGINS, Lifetime::Service { concurrency: SANDBOX_SLOTS })
     };
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let stop = async move {
@@ -55,7 +64,14 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
             _ = interrupt.recv() => {}
         }
     };
-    let options = holdfast_controller::Options { kube: args.connection.config().await?, render, listen: args.listen };
+    let options = holdfast_controller::Options {
+        kube: args.connection.config().await?,
+        render,
+        policy: args.access.policy(),
+        listen: args.listen,
+        identity: args.identity.unwrap_or_else(holdfast_sync::nonce),
+        shards: args.shards,
+    };
     holdfast_controller::run(options, stop).await
 }
 

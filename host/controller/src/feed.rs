@@ -1,37 +1,84 @@
-//! Follows revisions in git. However many Applications use one, there is one task, and they share its polls.
+//! Follows git revisions, charts and files. However many Applications use one, there is one task, and they share its polls.
 
 use std::{
     collections::{BTreeMap, HashMap},
-    path::PathBuf,
     sync::{Arc, Weak},
     time::{Duration, Instant},
 };
 
+use futures::future::try_join_all;
 use holdfast_api::Source;
 use holdfast_objects::{Reason, Refusal};
-use holdfast_source::{Remote, Repositories, Snapshot};
+use holdfast_render::{Remote, with_refs};
+use holdfast_source::{Fetcher, Provenance, SharedTree, Sources};
 use parking_lot::{Mutex, RwLock};
-use tokio::sync::watch;
+use tokio::sync::{Semaphore, watch};
 
 use crate::credentials::{self, RepositorySecret};
 
 /// A remote that fails is asked again at least this often.
 const RETRY: Duration = Duration::from_secs(15);
 
-/// How often repositories that nothing uses are dropped.
-const SWEEP: Duration = Duration::from_secs(6 * 3600);
+/// Polls and fetches at once. Each takes a thread, which a dead remote keeps for a while.
+const OPERATORS_FETCHES: usize = 128;
+const TENANTS_FETCHES: usize = 16;
 
+/// By the Secret's name.
+type Logins = Arc<RwLock<BTreeMap<String, RepositorySecret>>>;
+
+/// One tenant's.
 pub struct Feeds {
-    repositories: Repositories,
-    /// By the Secret's name.
-    secrets: RwLock<BTreeMap<String, RepositorySecret>>,
-    feeds: Mutex<HashMap<(String, String, Duration), Weak<Feed>>>,
+    tenant: String,
+    sources: Arc<Sources>,
+    logins: Logins,
+    /// The operator's, unless these are.
+    operators_logins: Option<Logins>,
+    turns: Arc<Semaphore>,
+    feeds: Mutex<HashMap<(Subject, Duration), Weak<Feed>>>,
+}
+
+/// What a feed follows: an Application's sources, or one remote that a plugin asked for.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Subject {
+    /// Each with its `ref`.
+    parts: Vec<(Remote, Option<String>)>,
+    /// The repository whose contents named it.
+    found_in: Option<String>,
+}
+
+/// A subject at one time.
+#[derive(Clone)]
+pub struct Checkout {
+    /// One for each part, joined by commas.
+    pub commit: String,
+    pub trees: Arc<[SharedTree]>,
+}
+
+impl Subject {
+    pub fn latest(sources: &[Source]) -> Self {
+        Self::of(sources.iter().map(|source| (source, source.target_revision.as_str())))
+    }
+
+    /// `commit` is a [`Checkout`]'s.
+    pub fn at(sources: &[Source], commit: &str) -> Self {
+        Self::of(sources.iter().zip(commit.split(',')))
+    }
+
+    pub fn found_in(url: &str, remote: &Remote) -> Self {
+        Self { parts: vec![(remote.clone(), None)], found_in: Some(url.to_owned()) }
+    }
+
+    fn of<'a>(sources: impl Iterator<Item = (&'a Source, &'a str)>) -> Self {
+        Self {
+            parts: sources.map(|(source, revision)| (Remote::of(source, revision), source.r#ref.clone())).collect(),
+            found_in: None,
+        }
+    }
 }
 
 pub struct Feed {
     feeds: Arc<Feeds>,
-    url: String,
-    revision: String,
+    subject: Subject,
     polling: tokio::sync::Mutex<()>,
     /// Notifies only of a new commit or a new error.
     latest: watch::Sender<Option<Head>>,
@@ -39,7 +86,7 @@ pub struct Feed {
 
 #[derive(Clone)]
 pub struct Head {
-    pub snapshot: Result<Snapshot, Refusal>,
+    pub snapshot: Result<Checkout, Refusal>,
     /// The latest poll that saw it began at this time or later.
     pub since: Instant,
     /// A poll that begins after this time sees this commit or a newer one.
@@ -53,64 +100,98 @@ impl Head {
 }
 
 impl Feeds {
-    pub fn new(dir: PathBuf) -> Arc<Self> {
-        let feeds =
-            Arc::new(Self { repositories: Repositories::new(dir), secrets: <_>::default(), feeds: <_>::default() });
-        let this = feeds.clone();
-        tokio::spawn(async move {
-            loop {
-                tokio::time::sleep(SWEEP).await;
-                this.repositories.forget_unused();
-                this.feeds.lock().retain(|_, feed| feed.strong_count() > 0);
-            }
-        });
-        feeds
+    pub fn new(tenant: &str, operator: Option<&Self>, sources: Arc<Sources>) -> Arc<Self> {
+        Arc::new(Self {
+            tenant: tenant.to_owned(),
+            sources,
+            logins: <_>::default(),
+            operators_logins: operator.map(|operator| operator.logins.clone()),
+            turns: Semaphore::new(if operator.is_some() { TENANTS_FETCHES } else { OPERATORS_FETCHES }).into(),
+            feeds: <_>::default(),
+        })
     }
 
     /// The feed runs for as long as someone holds it.
-    pub fn follow(self: &Arc<Self>, source: &Source, interval: Duration) -> Arc<Feed> {
-        let (url, revision) = (source.repo_url.clone(), source.target_revision.clone());
+    pub fn follow(self: &Arc<Self>, subject: Subject, interval: Duration) -> Arc<Feed> {
         let mut feeds = self.feeds.lock();
-        let slot = feeds.entry((url.clone(), revision.clone(), interval)).or_default();
+        if feeds.len() == feeds.capacity() {
+            feeds.retain(|_, feed| feed.strong_count() > 0);
+        }
+        let slot = feeds.entry((subject.clone(), interval)).or_default();
         slot.upgrade().unwrap_or_else(|| {
-            let feed =
-                Arc::new(Feed { feeds: self.clone(), url, revision, polling: <_>::default(), latest: <_>::default() });
+            let feed = Arc::new(Feed { feeds: self.clone(), subject, polling: <_>::default(), latest: <_>::default() });
             *slot = Arc::downgrade(&feed);
             tokio::spawn(keep_polling(slot.clone(), interval));
             feed
         })
     }
 
-    /// Sets or removes a Secret's credentials, and tries them at once where a poll has failed.
-    pub fn set_secret(&self, name: &str, secret: Option<RepositorySecret>) {
-        let Some(secret) = secret else { return drop(self.secrets.write().remove(name)) };
-        self.secrets.write().insert(name.to_owned(), secret);
+    /// Sets or removes a Secret's credentials. Returns whether there are new ones to try.
+    pub fn set_secret(&self, name: &str, secret: Option<RepositorySecret>) -> bool {
+        let mut logins = self.logins.write();
+        logins.remove(name);
+        secret.map(|secret| logins.insert(name.to_owned(), secret)).is_some()
+    }
+
+    pub fn retry_failed(&self) {
         for feed in self.feeds.lock().values().filter_map(Weak::upgrade).filter(|feed| feed.has_failed()) {
             tokio::spawn(async move { drop(feed.head(Some(Instant::now())).await) });
         }
     }
 
-    pub async fn snapshot(
-        self: &Arc<Self>,
-        url: &str,
-        revision: &str,
-        not_before: Instant,
-    ) -> Result<Snapshot, Refusal> {
-        let remote =
-            Remote { url: url.to_owned(), credentials: credentials::choose(self.secrets.read().values(), url) };
-        let (this, revision) = (self.clone(), revision.to_owned());
-        let fetch =
-            tokio::task::spawn_blocking(move || this.repositories.get(&remote)?.snapshot(&revision, not_before));
-        fetch
-            .await
-            .map_err(|why| Reason::SourceUnavailable.because(why))?
-            .map_err(|why| Reason::SourceUnavailable.because(why))
+    /// Runs blocking work with the tenant's credentials, on one of its turns. `found_in` is the repository whose
+    /// contents named the URL, if one did. Only the operator's URLs are beyond the outbound policy.
+    pub async fn fetch<T: Send + 'static>(
+        &self,
+        found_in: Option<String>,
+        work: impl FnOnce(&Fetcher, Provenance<'_>) -> Result<T, String> + Send + 'static,
+    ) -> Result<T, Refusal> {
+        let (tenant, own, operators) = (self.tenant.clone(), self.logins.clone(), self.operators_logins.clone());
+        let is_operators = operators.is_none();
+        let fetcher = self.sources.fetcher(move |url| {
+            let own = credentials::choose(own.read().values(), url);
+            let shared = |logins: &Logins| {
+                credentials::choose(logins.read().values().filter(|it| it.shared_with.includes(&tenant)), url)
+            };
+            operators.as_ref().filter(|_| own.is_empty()).map_or(own, shared)
+        });
+        let turn = self.turns.clone().acquire_owned().await;
+        let done = tokio::task::spawn_blocking(move || {
+            let _turn = turn;
+            work(
+                &fetcher,
+                if is_operators {
+                    found_in.as_deref().map_or(Provenance::Operator, Provenance::ContentOf)
+                } else {
+                    Provenance::Content
+                },
+            )
+        });
+        done.await.map_err(|why| why.to_string()).flatten().map_err(|why| Reason::SourceUnavailable.because(why))
+    }
+
+    pub async fn snapshot(&self, subject: &Subject, not_before: Instant) -> Result<Checkout, Refusal> {
+        let fetch = |(remote, _): (Remote, _)| {
+            self.fetch(subject.found_in.clone(), move |fetcher, provenance| {
+                remote.fetch(fetcher, provenance, not_before)
+            })
+        };
+        let parts = try_join_all(subject.parts.iter().cloned().map(fetch)).await?;
+        let named: Vec<_> =
+            subject.parts.iter().zip(&parts).map(|((_, name), part)| (name.as_deref(), part.tree.clone())).collect();
+        let commit = parts.iter().map(|part| part.commit.as_str()).collect::<Vec<_>>().join(",");
+        Ok(Checkout { commit, trees: with_refs(&named).into() })
     }
 }
 
 impl Feed {
-    pub fn changes(&self) -> watch::Receiver<Option<Head>> {
-        self.latest.subscribe()
+    /// Returns once the latest poll has given something other than this commit or error.
+    pub async fn moved_from(&self, seen: Result<&str, &Refusal>) {
+        let _ = self.latest.subscribe().wait_for(|head| head.as_ref().is_some_and(|head| head.commit() != seen)).await;
+    }
+
+    pub fn has_moved_from(&self, seen: &Head) -> bool {
+        self.known(None).is_some_and(|head| head.commit() != seen.commit())
     }
 
     /// What the revision pointed to at some time after `not_before`; without one, whenever it was last looked at.
@@ -121,7 +202,7 @@ impl Feed {
         let _alone = self.polling.lock().await;
         if self.known(not_before).is_none() {
             let asked = not_before.unwrap_or_else(Instant::now);
-            let snapshot = self.feeds.snapshot(&self.url, &self.revision, asked).await;
+            let snapshot = self.feeds.snapshot(&self.subject, asked).await;
             let head = Head { snapshot, since: asked, found: Instant::now() };
             self.latest.send_if_modified(|latest| {
                 let known = latest.as_mut().filter(|known| known.commit() == head.commit());

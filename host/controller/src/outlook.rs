@@ -1,20 +1,18 @@
 //! What an Application renders to now. It is worked out once for each change to what it depends on.
 
-use std::{
-    sync::{Arc, LazyLock, atomic::Ordering::Relaxed},
-    time::Instant,
-};
+use std::{sync::Arc, time::Instant};
 
 use holdfast_api::{ApplicationSpec, Source};
-use holdfast_objects::{Reason, Refusal, Rendered};
-use holdfast_plan::{Basis, Inventory, Target, Version, short_digest, some_of};
-use holdfast_render::{ClusterFacts, Context, Job, Message, Pipeline, Reads, Rendering, UseCache};
-use holdfast_source::Snapshot;
-use holdfast_sync::Discovered;
+use holdfast_objects::Refusal;
+use holdfast_plan::{Inventory, Millis, Target, Version, short_digest};
+use holdfast_render::{Pipeline, Reads, UseCache};
+use holdfast_sync::{Cluster, Discovered, now};
 
 use crate::{
     app::{App, Definition},
-    feed::{Feed, Head},
+    asked::Asked,
+    feed::{Checkout, Feed, Head, Subject},
+    order::{self, Attempt, Made, Order},
     shared::Shared,
 };
 
@@ -22,20 +20,16 @@ pub struct Outlook {
     pub feed: Arc<Feed>,
     pub head: Head,
     /// The head's, or that of a rollback or of a requested sync that is under way.
-    pub source: Source,
-    pub snapshot: Option<Snapshot>,
+    pub sources: Vec<Source>,
+    pub snapshot: Option<Checkout>,
     pub result: Result<Made, Refusal>,
     pub reads: Reads,
+    pub asked: Arc<Asked>,
+    /// When the secrets that it read are due to be read again.
+    pub refresh_at: Option<Millis>,
+    /// If it asked any store, how many changes the stores had seen.
+    store_changes: Option<u64>,
     inputs: Inputs,
-}
-
-#[derive(Clone)]
-pub struct Made {
-    pub target: Arc<Target>,
-    pub basis: Basis,
-    pub messages: Vec<Message>,
-    job: Job,
-    rendered: Rendered,
 }
 
 /// All that a render and its fit to the cluster depend on.
@@ -60,20 +54,34 @@ impl PartialEq for Inputs {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Again {
     Never,
+    /// If it is time to read its secrets again. Each of the cases below includes this.
+    IfExpired,
     /// If it failed in a way that may pass.
     IfFailed,
+    /// If it failed in such a way, or read any secret, remote or live object.
+    IfUnsure,
     /// And replace what the cache holds.
     Uncached,
 }
 
-impl Made {
-    /// Whether the commit's id went into the render, so that every commit is a cause for change.
-    pub fn used_revision(&self) -> bool {
-        LazyLock::get(&self.job.context.revision).is_some()
-    }
-}
-
 impl Outlook {
+    fn is_due(&self, again: Again) -> bool {
+        let has_expired = self.refresh_at.is_some_and(|at| at <= now());
+        let may_pass = self.result.as_ref().is_err_and(|refusal| refusal.reason.may_pass());
+        match again {
+            Again::Never => false,
+            Again::IfExpired => has_expired,
+            Again::IfFailed => has_expired || may_pass,
+            Again::IfUnsure => may_pass || self.store_changes.is_some() || self.asked.may_be_stale(),
+            Again::Uncached => true,
+        }
+    }
+
+    /// The sources and the remotes, each with what was seen of it.
+    pub fn feeds(&self) -> Vec<(Arc<Feed>, Head)> {
+        [&[(self.feed.clone(), self.head.clone())], &self.asked.record.lock().remotes[..]].concat()
+    }
+
     pub fn target(&self) -> Option<&Arc<Target>> {
         self.result.as_ref().ok().map(|made| &made.target)
     }
@@ -86,10 +94,9 @@ impl Outlook {
 
 /// The version that stands in for the head of the branch, if one does.
 fn chosen<'a>(spec: &ApplicationSpec, inventory: &'a Inventory, head: &Head) -> Option<&'a Version> {
-    let pin = inventory
-        .pin
-        .as_ref()
-        .filter(|pin| pin.instead_of.1 == spec.source && head.commit().is_ok_and(|commit| commit == pin.instead_of.0));
+    let pin = inventory.pin.as_ref().filter(|pin| {
+        pin.instead_of.1 == spec.all_sources() && head.commit().is_ok_and(|commit| commit == pin.instead_of.0)
+    });
     // Without automation nobody has asked for a newer commit, so a sync that is going well is finished first.
     let is_going = spec.automation().is_none() && inventory.hold.is_none();
     let requested = inventory.operation.as_ref().filter(|it| is_going && it.requested && it.failure.is_none());
@@ -102,32 +109,38 @@ impl Shared {
         self: &Arc<Self>,
         app: &App,
         definition: &Definition,
+        cluster: &Cluster,
         not_before: Option<Instant>,
         again: Again,
     ) -> Arc<Outlook> {
         let spec = &definition.spec;
-        let feed = self.feeds.follow(&spec.source, spec.interval());
+        let feed = app.tenant.feeds.follow(Subject::latest(spec.all_sources()), spec.interval());
         let mut slot = app.outlook.lock().await;
         let head = feed.head(not_before).await;
-        let inventory = self.fleet.lock().inventory(&app.uid).cloned().unwrap_or_default();
-        let (source, snapshot) = match chosen(spec, &inventory, &head) {
-            Some(version) => (version.source.clone(), self.snapshot_of(version).await),
-            None => (spec.source.clone(), head.snapshot.clone()),
+        let inventory = self.inventory(app);
+        let (sources, snapshot) = match chosen(spec, &inventory, &head) {
+            Some(version) => (version.sources.clone(), checkout_of(app, version).await),
+            None => (spec.all_sources().to_vec(), head.snapshot.clone()),
         };
-        let pipeline = Pipeline::of(&source, &self.config_maps.read());
+        let pipelines = settled_pipelines(app, &sources).await;
         let inputs = Inputs {
             spec: spec.clone(),
             commit: snapshot.as_ref().map(|snapshot| snapshot.commit.clone()).map_err(Clone::clone),
-            pipeline: pipeline.as_ref().map(short_digest).map_err(Clone::clone),
-            plugin_changes: self.plugin_changes.load(Relaxed),
-            discovered: self.cluster.discovered(),
+            pipeline: pipelines.as_ref().map(short_digest).map_err(Clone::clone),
+            plugin_changes: app.tenant.plugin_changes(),
+            discovered: cluster.discovered(),
         };
-        let may_pass = |known: &Outlook| known.result.as_ref().is_err_and(|refusal| refusal.reason.may_pass());
-        let is_due = |known: &Outlook| again == Again::Uncached || (again == Again::IfFailed && may_pass(known));
+        let store_changes = app.tenant.stores.changes();
+        let is_due = |known: &Outlook| {
+            known.is_due(again)
+                || known.asked.is_stale()
+                || known.store_changes.is_some_and(|seen| seen != store_changes)
+        };
         if let Some(known) = slot
             .as_ref()
             .filter(|known| known.inputs == inputs && known.head.commit() == head.commit() && !is_due(known))
         {
+            self.show_target(app, known);
             return known.clone();
         }
 
@@ -135,128 +148,72 @@ impl Shared {
             .as_ref()
             .filter(|known| Arc::ptr_eq(&known.inputs.spec, spec))
             .and_then(|known| known.result.clone().ok());
-        let order = Order {
-            name: app.name.clone(),
-            spec: spec.clone(),
-            source: source.clone(),
-            discovered: inputs.discovered.clone(),
-        };
+        let is_asked_for = matches!(again, Again::IfUnsure | Again::Uncached);
         let use_cache = if again == Again::Uncached { UseCache::Overwrite } else { UseCache::Yes };
-        let (result, reads) = self.make(order, snapshot.clone(), pipeline, earlier, use_cache).await;
-        let outlook = Arc::new(Outlook { feed, head, source, snapshot: snapshot.ok(), result, reads, inputs });
+        let asked = Asked::new(self, app, cluster, is_asked_for.then(Instant::now));
+        let order = Order {
+            spec: spec.clone(),
+            sources: sources.clone(),
+            checkout: snapshot.clone(),
+            pipelines,
+            asked: asked.clone(),
+            use_cache,
+            earlier,
+        };
+        let Attempt { result, reads, stores } = self.make(app, order).await;
+        let refresh_at =
+            app.tenant.stores.refresh_interval(&stores).map(|interval| now() + interval.as_millis() as Millis);
+        let store_changes = (!stores.is_empty()).then_some(store_changes);
+        let outlook = Arc::new(Outlook {
+            feed,
+            head,
+            sources,
+            asked,
+            snapshot: snapshot.ok(),
+            result,
+            reads,
+            refresh_at,
+            store_changes,
+            inputs,
+        });
         if slot.as_ref().is_some_and(|known| known.shows_head() != outlook.shows_head()) {
             self.fleet_news.send_replace(());
         }
-        // An Application that was deleted meanwhile must not come back to the table.
-        self.change_fleet(|fleet| match fleet.inventory(&app.uid).filter(|_| !app.definition().is_deleting) {
-            Some(_) => fleet.set_target(&app.uid, outlook.target().cloned()),
-            None => <_>::default(),
-        });
+        self.show_target(app, &outlook);
         slot.insert(outlook).clone()
     }
 
-    pub async fn snapshot_of(&self, version: &Version) -> Result<Snapshot, Refusal> {
-        self.feeds.snapshot(&version.source.repo_url, &version.commit, Instant::now()).await
+    fn show_target(&self, app: &App, outlook: &Outlook) {
+        // An Application that was deleted meanwhile must not come back to the table, and one that is about to move to
+        // another cluster claims nothing in this one.
+        let is_here = app.route.lock().as_ref().is_some_and(|route| route.destination.server == *app.server());
+        self.change_fleet(app, |fleet| {
+            match fleet.inventory(&app.uid).filter(|_| is_here && !app.definition().is_deleting) {
+                Some(_) => fleet.set_target(&app.uid, outlook.target().cloned()),
+                None => <_>::default(),
+            }
+        });
     }
 
     /// Renders something that was synced before.
-    pub async fn render_version(self: &Arc<Self>, app: &App, version: &Version) -> Result<Arc<Target>, Refusal> {
-        self.make_version(app, version).await.0.map(|made| made.target)
-    }
-
-    pub async fn make_version(self: &Arc<Self>, app: &App, version: &Version) -> (Result<Made, Refusal>, Reads) {
-        let (spec, discovered) = (app.definition().spec.clone(), self.cluster.discovered());
-        let pipeline = Pipeline::of(&version.source, &self.config_maps.read());
-        let order = Order { name: app.name.clone(), spec, source: version.source.clone(), discovered };
-        self.make(order, self.snapshot_of(version).await, pipeline, None, UseCache::Yes).await
-    }
-
-    /// Renders again without the cache, and says whether that gives other objects.
-    pub async fn second_render_differs(self: &Arc<Self>, made: &Made) -> Result<bool, Refusal> {
-        let job = made.job.clone();
-        let second = self.blocking(move |shared| shared.renderer.render(&job, UseCache::No)).await?;
-        match second.result {
-            Err(refusal) if refusal.reason.may_pass() => Err(refusal),
-            result => Ok(!result.is_ok_and(|rendered| rendered.same_as(&made.rendered))),
-        }
-    }
-
-    async fn make(
-        self: &Arc<Self>,
-        order: Order,
-        snapshot: Result<Snapshot, Refusal>,
-        pipeline: Result<Pipeline, Refusal>,
-        earlier: Option<Made>,
-        use_cache: UseCache,
-    ) -> (Result<Made, Refusal>, Reads) {
-        let (snapshot, pipeline) = match (snapshot, pipeline) {
-            (Ok(snapshot), Ok(pipeline)) => (snapshot, pipeline),
-            (Err(refusal), _) | (_, Err(refusal)) => return (Err(refusal), Reads::default()),
-        };
-        let made = self.blocking(move |shared| {
-            let job = order.job(&snapshot, pipeline);
-            let rendering = shared.renderer.render(&job, use_cache);
-            let reads = rendering.reads.clone();
-            (order.fit(job, rendering, snapshot.commit, earlier), reads)
-        });
-        made.await.unwrap_or_else(|refusal| (Err(refusal), Reads::default()))
-    }
-
-    pub async fn blocking<T: Send + 'static>(
-        self: &Arc<Self>,
-        work: impl FnOnce(&Self) -> T + Send + 'static,
-    ) -> Result<T, Refusal> {
-        let (turn, this) = (self.render_turns.clone().acquire_owned().await, self.clone());
-        let done = tokio::task::spawn_blocking(move || {
-            let _turn = turn;
-            work(&this)
-        });
-        done.await.map_err(|why| Reason::HostCallFailed.because(format!("the render was cut short: {why}")))
+    pub async fn render_version(self: &Arc<Self>, app: &App, cluster: &Cluster, version: &Version) -> Attempt {
+        let (pipelines, checkout) = (settled_pipelines(app, &version.sources).await, checkout_of(app, version).await);
+        let (spec, sources, asked) =
+            (app.definition().spec.clone(), version.sources.clone(), Asked::new(self, app, cluster, None));
+        self.make(app, Order { spec, sources, checkout, pipelines, asked, use_cache: UseCache::Yes, earlier: None })
+            .await
     }
 }
 
-struct Order {
-    name: String,
-    spec: Arc<ApplicationSpec>,
-    source: Source,
-    discovered: Arc<Discovered>,
+async fn checkout_of(app: &App, version: &Version) -> Result<Checkout, Refusal> {
+    app.tenant.feeds.snapshot(&Subject::at(&version.sources, &version.commit), Instant::now()).await
 }
 
-impl Order {
-    fn job(&self, snapshot: &Snapshot, pipeline: Pipeline) -> Job {
-        let (commit, Discovered { apis, version, api_versions }) = (snapshot.commit.clone(), &*self.discovered);
-        let spec = ApplicationSpec { source: self.source.clone(), ..(*self.spec).clone() };
-        let mut context = Context::new(&self.name, &spec).at(move || Some(commit));
-        let failure = || format!("the cluster's APIs are not known: discovery failed for {}", some_of(&apis.failed, 3));
-        let api_versions = if apis.failed.is_empty() { Ok(Some(api_versions.clone())) } else { Err(failure()) };
-        context.cluster = ClusterFacts { version: Some(version.clone()), api_versions };
-        Job {
-            tree: snapshot.tree.clone(),
-            pipeline: pipeline.into(),
-            context: context.into(),
-            allow_empty: spec.allows_empty(),
-        }
+/// Returns once the plugins that they name have loaded.
+async fn settled_pipelines(app: &App, sources: &[Source]) -> Result<Vec<Pipeline>, Refusal> {
+    let pipelines = order::pipelines(sources, &app.tenant.config_maps.read())?;
+    for stage in pipelines.iter().flat_map(|pipeline| &pipeline.stages) {
+        app.tenant.await_plugin(&stage.plugin).await;
     }
-
-    fn fit(&self, job: Job, rendering: Rendering, commit: String, earlier: Option<Made>) -> Result<Made, Refusal> {
-        let (rendered, apis) = (rendering.result?, &self.discovered.apis);
-        let target = match earlier.filter(|earlier| earlier.rendered.same_as(&rendered) && earlier.target.fits(apis)) {
-            Some(earlier) => earlier.target,
-            None => Arc::new(Target::new(&rendered, &self.spec, apis)?),
-        };
-        let (source, spec) = (&self.source, &self.spec);
-        let basis = Basis {
-            commit,
-            files: short_digest(&rendering.reads.fingerprint(&*job.tree)),
-            spec: short_digest(&(
-                &job.pipeline,
-                &source.repo_url,
-                &source.target_revision,
-                &spec.destination.namespace,
-                &spec.project,
-            )),
-            plugins: short_digest(&rendering.plugins),
-        };
-        Ok(Made { target, basis, messages: rendering.messages, job, rendered })
-    }
+    Ok(pipelines)
 }

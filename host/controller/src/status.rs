@@ -21,6 +21,7 @@ const MAX_HELD: usize = 200;
 const MAX_DRIFT: usize = 20;
 const MAX_NOTE_BYTES: usize = 600;
 const MAX_MESSAGE_BYTES: usize = 8000;
+const EXPIRY_NOTICE_SECONDS: u64 = 30 * 86_400;
 
 #[derive(Default)]
 pub struct Outcome {
@@ -31,6 +32,22 @@ pub struct Outcome {
     pub report: Report,
     /// There is nothing left to write a status to.
     pub is_gone: bool,
+}
+
+pub struct Expiry {
+    at: Millis,
+    pub warn_at: Millis,
+}
+
+impl Outcome {
+    /// Of the first generated certificate to expire. A short-lived one is announced in the last third of its life.
+    pub fn expiry(&self) -> Option<Expiry> {
+        let outlook = self.outlook.as_ref()?;
+        let (at, made_at) =
+            (outlook.result.as_ref().ok()?.expires?, outlook.asked.record.lock().seed.map_or(0, |seed| seed.made_at));
+        let notice = (at.saturating_sub(made_at) / 3).min(EXPIRY_NOTICE_SECONDS);
+        Some(Expiry { at: at.saturating_mul(1000), warn_at: (at - notice).saturating_mul(1000) })
+    }
 }
 
 pub fn derive(
@@ -65,7 +82,7 @@ pub fn derive(
             .collect::<Vec<_>>()
             .join("; ");
     }
-    health.message = cut(&health.message, MAX_NOTE_BYTES * 2);
+    health.message = app.shown(&health.message, MAX_NOTE_BYTES * 2);
 
     let mut status = ApplicationStatus {
         observed_generation: definition.generation,
@@ -74,10 +91,10 @@ pub fn derive(
         hold: hold(app, inventory),
         conditions: Vec::new(),
         objects: target.map_or(before.objects, |target| target.objects.len() as u32),
-        out_of_sync: notes(report.out_of_sync.iter().map(|(id, note)| (id, note.as_str())), MAX_NOTES),
-        kept: notes(report.kept.iter().map(|(id, note)| (id, note.as_str())), MAX_NOTES),
+        out_of_sync: notes(app, report.out_of_sync.iter().map(|(id, note)| (id, note.as_str())), MAX_NOTES),
+        kept: notes(app, report.kept.iter().map(|(id, note)| (id, note.as_str())), MAX_NOTES),
         drift: if is_compared || !report.drift.is_empty() {
-            drift(&before.drift, &report.drift)
+            drift(app, &before.drift, &report.drift)
         } else {
             before.drift.clone()
         },
@@ -90,12 +107,14 @@ pub fn derive(
     };
 
     let ready = readiness(definition, outcome, inventory, &status, app);
-    let held = inventory.hold.as_ref().map(|hold| (true, hold.rules[0].clone(), hold.explain(&app.name, inventory)));
+    let held =
+        inventory.hold.as_ref().map(|hold| (true, hold.rules[0].clone(), hold.explain(&app.command_name(), inventory)));
     let conditions = [
         ("Ready", Some(ready)),
         ("Rendered", rendered(definition, outcome, before)),
         ("DeletionHeld", held.or(Some((false, "NothingHeld".to_owned(), String::new())))),
         ("Conflict", conflict(report)),
+        ("Expiring", expiring(app, outcome, before)),
     ];
     let condition = |(kind, verdict): (&str, Option<Verdict>)| {
         let (is_true, reason, message) = verdict?;
@@ -103,7 +122,7 @@ pub fn derive(
         let unchanged = before.condition(kind).filter(|earlier| earlier.status == status);
         let last_transition_time =
             unchanged.map_or_else(|| time(now()), |earlier| earlier.last_transition_time.clone());
-        let (message, observed_generation) = (cut(&message, MAX_MESSAGE_BYTES), Some(definition.generation));
+        let (message, observed_generation) = (app.shown(&message, MAX_MESSAGE_BYTES), Some(definition.generation));
         Some(Condition { type_: kind.to_owned(), status, reason, message, last_transition_time, observed_generation })
     };
     status.conditions = conditions.into_iter().filter_map(condition).collect();
@@ -132,7 +151,7 @@ fn readiness(
     } else if definition.spec.suspend {
         not("Suspended", "spec.suspend is set".to_owned())
     } else if let Some(hold) = &inventory.hold {
-        not("DeletionHeld", hold.explain(&app.name, inventory))
+        not("DeletionHeld", hold.explain(&app.command_name(), inventory))
     } else if let Some((operation, failure)) =
         inventory.operation.as_ref().and_then(|it| Some((it, it.failure.as_ref()?)))
     {
@@ -154,7 +173,8 @@ fn readiness(
             "RolledBack",
             format!(
                 "rolled back to history entry {}, until a new commit or `holdfast resume {}`",
-                pin.release, app.name
+                pin.release,
+                app.command_name()
             ),
         )
     } else if status.sync.status != SyncState::Synced {
@@ -180,6 +200,20 @@ fn rendered(definition: &Definition, outcome: &Outcome, before: &ApplicationStat
     Some((true, "Rendered".to_owned(), warnings.take(10).cloned().collect::<Vec<_>>().join("\n")))
 }
 
+fn expiring(app: &App, outcome: &Outcome, before: &ApplicationStatus) -> Option<Verdict> {
+    // A refused render says nothing about what is running.
+    if outcome.outlook.as_deref().and_then(Outlook::target).is_none() {
+        return before.condition("Expiring").map(|it| (true, it.reason.clone(), it.message.clone()));
+    }
+    let expiry = outcome.expiry().filter(|expiry| expiry.warn_at <= now())?;
+    let message = format!(
+        "a generated certificate is valid until {}; run `holdfast renew {}`",
+        time(expiry.at).0,
+        app.command_name()
+    );
+    Some((true, "CertificateExpiring".to_owned(), message))
+}
+
 fn conflict(report: &Report) -> Option<Verdict> {
     let shared = report.rivals.iter().map(|(id, name, rival)| {
         format!(
@@ -198,35 +232,33 @@ fn hold(app: &App, inventory: &Inventory) -> Option<HoldStatus> {
         revision: inventory.basis.as_ref().map(|basis| basis.commit.clone()).unwrap_or_default(),
         since: time(hold.since),
         count: inventory.held().count() as u32,
-        objects: notes(inventory.held(), MAX_HELD),
-        approve: hold.approve_command(&app.name),
+        objects: notes(app, inventory.held(), MAX_HELD),
+        approve: hold.approve_command(&app.command_name()),
     })
 }
 
 /// Earlier changes stay on record. Those that are no longer found have been undone.
-fn drift(before: &[DriftStatus], current: &[DriftStatus]) -> Vec<DriftStatus> {
+fn drift(app: &App, before: &[DriftStatus], current: &[DriftStatus]) -> Vec<DriftStatus> {
+    let show = |text: &str| app.shown(text, MAX_NOTE_BYTES);
+    let shown = |new: &DriftStatus| DriftStatus { object: show(&new.object), field: show(&new.field), ..new.clone() };
+    let current: Vec<_> = current.iter().map(shown).collect();
     let is_current =
         |old: &&DriftStatus| current.iter().any(|new| (&new.object, &new.field) == (&old.object, &old.field));
     let past = before.iter().filter(|old| !is_current(old)).map(|old| DriftStatus { reverted: true, ..old.clone() });
-    let mut all: Vec<_> = past
-        .chain(current.iter().map(|new| DriftStatus { field: cut(&new.field, MAX_NOTE_BYTES), ..new.clone() }))
-        .collect();
+    let mut all: Vec<_> = past.chain(current.iter().cloned()).collect();
     all.sort_by(|a, b| (!a.reverted, a.time.0, &a.object, &a.field).cmp(&(!b.reverted, b.time.0, &b.object, &b.field)));
     all.split_off(all.len().saturating_sub(MAX_DRIFT))
 }
 
-fn notes<'a>(objects: impl Iterator<Item = (&'a ObjectId, &'a str)>, most: usize) -> Vec<ObjectNote> {
+fn notes<'a>(app: &App, objects: impl Iterator<Item = (&'a ObjectId, &'a str)>, most: usize) -> Vec<ObjectNote> {
     let note = |(id, message): (&ObjectId, &str)| {
-        let [group, kind, namespace, name] = [&id.group, &id.kind, &id.namespace, &id.name].map(ToString::to_string);
-        ObjectNote { group, kind, namespace, name: cut(&name, 300), message: cut(message, MAX_NOTE_BYTES) }
+        let [group, kind] = [&id.group, &id.kind].map(ToString::to_string);
+        let [namespace, name, message] = [&id.namespace, &id.name, message].map(|text| app.shown(text, MAX_NOTE_BYTES));
+        ObjectNote { group, kind, namespace, name, message }
     };
     objects.take(most).map(note).collect()
 }
 
 pub fn time(millis: Millis) -> Time {
     Time(holdfast_sync::timestamp(millis))
-}
-
-pub fn cut(text: &str, bytes: usize) -> String {
-    if text.len() <= bytes { text.to_owned() } else { format!("{}…", &text[..text.floor_char_boundary(bytes)]) }
 }

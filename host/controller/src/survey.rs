@@ -1,4 +1,4 @@
-//! Before anything is deleted: what does every other Application render at this commit?
+//! Before anything is deleted: what does every other Application of the tenant render at this commit?
 //!
 //! The guard does not wait for the others to get round to it. It has them rendered, from the cache where it can,
 //! and child Applications that do not exist yet are rendered from their manifests.
@@ -10,15 +10,17 @@ use std::{
 };
 
 use futures::StreamExt;
-use holdfast_api::{GROUP, HOME};
+use holdfast_api::{GROUP, Source};
 use holdfast_objects::ObjectId;
-use holdfast_plan::{Child, Inventory, Target, Version, guard::Sibling};
+use holdfast_plan::{Child, Target, Version, guard::Sibling};
 use holdfast_render::Reads;
 use holdfast_source::{Kind, Tree, TreeError};
+use holdfast_sync::Cluster;
 
 use crate::{
     app::{App, Definition},
     credentials::repository_name,
+    feed::Subject,
     outlook::{Again, Outlook},
     shared::Shared,
 };
@@ -29,6 +31,7 @@ const MAX_GENERATIONS: usize = 8;
 pub struct Survey<'a> {
     pub shared: &'a Arc<Shared>,
     pub app: &'a App,
+    pub cluster: &'a Cluster,
     /// `None` during a cascade.
     pub own: Option<&'a Outlook>,
     pub began: Instant,
@@ -49,20 +52,25 @@ impl Survey<'_> {
         if definition.invalid.is_some() || definition.is_deleting || definition.spec.suspend {
             return None;
         }
-        let latest = self.shared.outlook(app, &definition, None, Again::Never).await;
+        let cluster = self.shared.route(app, &definition.spec).and_then(|route| route.cluster_now()).ok()?;
+        // Nothing else here keeps the render of another shard's Application fresh.
+        let again = if self.shared.shard.has(&app.tenant.name, &app.name) { Again::Never } else { Again::IfUnsure };
+        let acted = *app.acted.lock();
+        let latest = self.shared.outlook(app, &definition, &cluster, acted, again).await;
         if !self.shares_repository(app) || self.own.is_some_and(|own| own.head.commit() == latest.head.commit()) {
             return Some(latest);
         }
         // A cascade has no commit of its own. Whoever asked for it may just have moved its objects.
         let not_before = self.own.map_or(self.began, |own| own.head.found);
-        Some(self.shared.outlook(app, &definition, Some(not_before), Again::Never).await)
+        Some(self.shared.outlook(app, &definition, &cluster, Some(not_before), Again::Never).await)
     }
 
     /// Also returns the children that it made up, which are remembered only while someone holds them.
     pub async fn siblings(&self, since: Option<&str>) -> (Vec<Sibling>, Vec<Arc<App>>) {
         let others = self
-            .shared
-            .names
+            .app
+            .tenant
+            .apps
             .read()
             .values()
             .filter(|app| app.uid != self.app.uid)
@@ -73,8 +81,9 @@ impl Survey<'_> {
         for generation in 0..MAX_GENERATIONS {
             let parents = looks[unread..]
                 .iter()
+                .filter(|look| self.server_of(&look.app).is_empty())
                 .filter_map(|look| look.outlook.as_deref())
-                .chain(self.own.filter(|_| generation == 0));
+                .chain(self.own.filter(|_| generation == 0 && self.app.server().is_empty()));
             let children = parents.flat_map(|parent| {
                 parent.target().into_iter().flat_map(|it| &it.children).map(move |child| (child, parent))
             });
@@ -96,7 +105,7 @@ impl Survey<'_> {
             // One that is being removed is no destination, and one that is being changed is judged by its new spec.
             let is_replaced = look.parent_reads.is_none()
                 && (prospects.contains_key(&look.app.name) || leaving.contains(&look.app.name));
-            let is_awaited = match since.filter(|_| look.is_stuck() && !is_replaced) {
+            let is_awaited = match since.filter(|_| look.is_stuck() && !is_replaced && !self.is_elsewhere(&look.app)) {
                 Some(since) => self.was_touched(look, since).await,
                 None => false,
             };
@@ -121,17 +130,19 @@ impl Survey<'_> {
         // We may see a commit before our parent has applied it to us, and must not prune what we are about to render.
         let changes_us = |app: &Arc<App>| {
             let spec = &app.definition().spec;
-            self.own.is_some() && (&spec.source, &spec.destination) != (&child.spec.source, &child.spec.destination)
+            self.own.is_some()
+                && (spec.all_sources(), &spec.destination) != (child.spec.all_sources(), &child.spec.destination)
         };
         let is_news = |app: Arc<App>| if app.uid == self.app.uid { changes_us(&app) } else { !is_as_rendered(&app) };
-        if child.id.namespace != HOME || !self.shared.named(&child.id.name).is_none_or(is_news) {
+        if child.id.namespace != self.app.tenant.name || !self.app.tenant.app(&child.id.name).is_none_or(is_news) {
             return None;
         }
-        let mut prospects = self.shared.prospects.lock();
+        let mut prospects = self.app.tenant.prospects.lock();
         prospects.retain(|_, prospect| prospect.strong_count() > 0);
         let slot = prospects.entry(child.id.name.to_string()).or_default();
         Some(slot.upgrade().filter(is_as_rendered).unwrap_or_else(|| {
-            let prospect = App::new("", &child.id.name, HOME, Definition::of_spec(Ok(child.spec.clone()), HOME));
+            let prospect =
+                App::new("", &child.id.name, self.app.tenant.clone(), Definition::of_spec(Ok(child.spec.clone())));
             *slot = Arc::downgrade(&prospect);
             prospect
         }))
@@ -143,7 +154,13 @@ impl Survey<'_> {
         let parents = others.chain(self.own.and_then(Outlook::target).map(|target| (self.app, target)));
         let dropped = |(app, target): (&App, &Arc<Target>)| {
             let is_dropped = |id: &&ObjectId| id.group_kind() == (GROUP, "Application") && !target.wants(id);
-            self.inventory(app).entries.keys().filter(is_dropped).map(|id| id.name.to_string()).collect::<Vec<_>>()
+            self.shared
+                .inventory(app)
+                .entries
+                .keys()
+                .filter(is_dropped)
+                .map(|id| id.name.to_string())
+                .collect::<Vec<_>>()
         };
         parents.flat_map(dropped).collect()
     }
@@ -151,27 +168,29 @@ impl Survey<'_> {
     /// Whether the commits after `since` changed anything that a stuck Application reads, or might read.
     async fn was_touched(&self, look: &Look, since: &str) -> bool {
         let Some((own, now)) = self.own.and_then(|own| Some((own, own.snapshot.as_ref()?))) else { return false };
-        let (feeds, source) = (&self.shared.feeds, &look.app.definition().spec.source);
+        let (feeds, spec) = (&self.app.tenant.feeds, &look.app.definition().spec);
+        if look.parent_reads.is_none() && !self.shares_repository(&look.app) {
+            return false;
+        }
+        // Several sources have no one commit to compare by, so the Application counts as touched.
+        let ([own_source], [source]) = (own.sources.as_slice(), spec.all_sources()) else { return true };
         if look.parent_reads.is_none() {
-            if !self.shares_repository(&look.app) {
-                return false;
-            }
-            let its_head = feeds.snapshot(&source.repo_url, &source.target_revision, own.head.since).await;
+            let its_head = feeds.snapshot(&Subject::latest(spec.all_sources()), own.head.since).await;
             if its_head.is_ok_and(|head| head.commit != now.commit)
-                && source.target_revision != own.source.target_revision
+                && source.target_revision != own_source.target_revision
             {
                 return false;
             }
         }
-        // A commit that can no longer be fetched proves nothing, so the Application counts as touched.
-        let Ok(before) = feeds.snapshot(&own.source.repo_url, since, Instant::now()).await else { return true };
-        let (before, reads) = (before.tree, self.reads_of(look, since).await);
-        let (now, folder) = (now.tree.clone(), source.path.clone());
+        // A commit that can no longer be fetched proves nothing either.
+        let Ok(before) = feeds.snapshot(&Subject::at(&own.sources, since), Instant::now()).await else { return true };
+        let (before, reads) = (before.trees, self.reads_of(look, since).await);
+        let (now, folder) = (now.trees.clone(), source.path.clone());
         let differs = move |_: &Shared| {
-            reads.fingerprint(&*before) != reads.fingerprint(&*now)
-                || folder_differs(&*before, &*now, &folder).unwrap_or(true)
+            reads.fingerprint(&before) != reads.fingerprint(&now)
+                || folder_differs(&*before[0], &*now[0], &folder).unwrap_or(true)
         };
-        self.shared.blocking(differs).await.unwrap_or(true)
+        self.shared.blocking(self.app, differs).await.unwrap_or(true)
     }
 
     /// A failed render may have stopped early and a suspended Application has none, so an earlier one counts too.
@@ -180,14 +199,16 @@ impl Survey<'_> {
         let earlier = match &look.outlook {
             Some(outlook) => {
                 reads.extend(&outlook.reads);
-                self.inventory(&look.app).history.last().map(|release| release.version.clone())
+                self.shared.inventory(&look.app).history.last().map(|release| release.version.clone())
             }
-            None => {
-                Some(Version { commit: since.into(), source: look.app.definition().spec.source.clone(), digest: 0 })
-            }
+            None => Some(Version {
+                commit: since.into(),
+                sources: look.app.definition().spec.all_sources().to_vec(),
+                digest: 0,
+            }),
         };
         if let Some(version) = earlier {
-            reads.extend(&self.shared.make_version(&look.app, &version).await.1);
+            reads.extend(&self.shared.render_version(&look.app, &self.cluster_of(&look.app), &version).await.reads);
         }
         reads
     }
@@ -204,25 +225,42 @@ impl Survey<'_> {
         let is_us = look.app.name == self.app.name;
         Sibling {
             name: format!("{}{}", look.app.name, if is_us { ", as its parent defines it," } else { "" }),
-            inventory: self.inventory(&look.app),
+            inventory: self.shared.inventory(&look.app),
             target: if definition.is_deleting {
                 Some(Arc::default())
             } else {
                 outlook.and_then(Outlook::target).cloned()
             },
             prunes,
+            is_elsewhere: self.is_elsewhere(&look.app),
             unrendered: is_awaited.then(why),
         }
     }
 
-    fn inventory(&self, app: &App) -> Arc<Inventory> {
-        self.shared.fleet.lock().inventory(&app.uid).cloned().unwrap_or_default()
+    /// Where its spec leads, or failing that where its objects are.
+    fn server_of(&self, app: &App) -> Arc<str> {
+        self.shared
+            .route(app, &app.definition().spec)
+            .map_or_else(|_| app.server(), |route| route.destination.server.as_str().into())
+    }
+
+    fn is_elsewhere(&self, app: &App) -> bool {
+        self.server_of(app) != self.app.server()
+    }
+
+    /// It is in our cluster, so ours will do if its own route is broken.
+    fn cluster_of(&self, app: &App) -> Cluster {
+        self.shared
+            .route(app, &app.definition().spec)
+            .and_then(|route| route.cluster_now())
+            .unwrap_or_else(|_| self.cluster.clone())
     }
 
     fn shares_repository(&self, app: &App) -> bool {
         let ours = self.app.definition();
-        let source = self.own.map_or(&ours.spec.source, |own| &own.source);
-        repository_name(&source.repo_url) == repository_name(&app.definition().spec.source.repo_url)
+        let name = |source: &Source| (repository_name(&source.repo_url), source.chart.clone());
+        let ours: Vec<_> = self.own.map_or(ours.spec.all_sources(), |own| &own.sources).iter().map(name).collect();
+        app.definition().spec.all_sources().iter().any(|source| ours.contains(&name(source)))
     }
 }
 

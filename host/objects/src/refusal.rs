@@ -15,10 +15,13 @@ pub struct Refusal {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reason {
     InvalidSpec,
+    ClusterUnavailable,
     SourceUnavailable,
     PathNotFound,
     PluginNotFound,
     PluginInvalid,
+    DigestMismatch,
+    InvalidParams,
     CapabilityDenied,
     PluginError,
     PluginTrapped,
@@ -27,11 +30,13 @@ pub enum Reason {
     StackExceeded,
     OutputTooLarge,
     HostCallFailed,
+    SecretUnavailable,
     ObjectsNotKept,
     EmptyRender,
     NotAnObject,
     MalformedObject,
     ConflictingDuplicates,
+    UnresolvedSecret,
     ForbiddenObject,
     SecondRenderDiffers,
 }
@@ -52,6 +57,14 @@ impl Reason {
 
     /// Whether trying again might help although nothing that the user controls has changed.
     pub fn may_pass(self) -> bool {
-        matches!(self, Self::SourceUnavailable | Self::TimedOut | Self::HostCallFailed | Self::SecondRenderDiffers)
+        matches!(
+            self,
+            Self::SourceUnavailable
+                | Self::DigestMismatch
+                | Self::TimedOut
+                | Self::HostCallFailed
+                | Self::SecretUnavailable
+                | Self::SecondRenderDiffers
+        )
     }
 }

@@ -33,6 +33,7 @@ pub fn run(table: &mut Table) {
     let moved = sizes(|size| {
         let (own, share) = (size / SIBLINGS, size / 2 / SIBLINGS);
         let sibling = |at: usize| Sibling {
+            is_elsewhere: false,
             name: format!("sibling-{at}"),
             inventory: Arc::new(synced(&fit(&render("web", size + at * own..size + (at + 1) * own)))),
             target: Some(Arc::new(fit(&render(
@@ -131,7 +132,7 @@ fn fit(rendered: &Rendered) -> Target {
     let spec: ApplicationSpec = serde_json::from_value(spec).unwrap();
     let service = KindInfo { plural: "services".into(), namespaced: true, versions: vec!["v1".into()] };
     let apis = Apis { groups: [(String::new(), [("Service".into(), service)].into())].into(), ..Apis::default() };
-    Target::new(rendered, &spec, &apis).unwrap()
+    Target::new(rendered, &spec, &apis, &<_>::default()).unwrap()
 }
 
 fn synced(target: &Target) -> Inventory {

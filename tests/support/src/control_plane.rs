@@ -18,7 +18,7 @@ const SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../control-plane.sh")
 /// A real etcd, API server and controller manager on loopback, with Holdfast's CRDs and namespace. There is no kubelet.
 pub struct ControlPlane {
     dir: PathBuf,
-    server: String,
+    pub server: String,
     token: String,
     client: Client,
     /// Each kind's path prefix, plural, and whether it is namespaced.
@@ -34,6 +34,8 @@ pub struct Request {
     pub resource: String,
     pub name: String,
     pub uri: String,
+    /// Whom it impersonated, if anyone.
+    pub acting_as: String,
 }
 
 impl Request {
@@ -63,10 +65,7 @@ impl ControlPlane {
         let read = |name| fs::read_to_string(dir.join(name)).expect("the script wrote it");
         let server = read("kubeconfig").split('"').nth(1).expect("the server comes first").to_owned();
         let token = read("auth").split_whitespace().last().expect("it ends in the token").to_owned();
-        #[allow(deprecated, reason = "ring is the provider that the product uses")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let ca = reqwest::Certificate::from_pem(read("ca.crt").as_bytes()).expect("it is PEM");
-        let client = Client::builder().no_proxy().tls_certs_only([ca]).build().expect("a client");
+        let client = crate::client_trusting(&read("ca.crt"));
         let plane = Self { dir, server, token, client, kinds: Mutex::default(), janitor };
         plane.install();
         plane
@@ -204,7 +203,7 @@ impl ControlPlane {
         fs::metadata(self.dir.join("audit.log")).map_or(0, |metadata| metadata.len())
     }
 
-    /// What the controller has asked of the API server since the mark.
+    /// What the controller has asked of the API server since the mark, apart from keeping its Lease.
     pub fn requests_since(&self, mark: u64) -> Vec<Request> {
         let (mut log, mut text) = (fs::File::open(self.dir.join("audit.log")).expect("auditing is on"), Vec::new());
         log.seek(SeekFrom::Start(mark)).and_then(|_| log.read_to_end(&mut text)).expect("the log is readable");
@@ -218,9 +217,13 @@ impl ControlPlane {
                 resource: text(&object["resource"]),
                 name: text(&object["name"]),
                 uri: text(&line["requestURI"]),
+                acting_as: text(&line["impersonatedUser"]["username"]),
             }
         };
-        lines.filter(|line| line["user"]["username"] == "holdfast").map(request).collect()
+        lines
+            .filter(|line| line["user"]["username"] == "holdfast" && line["objectRef"]["resource"] != "leases")
+            .map(request)
+            .collect()
     }
 }
 
