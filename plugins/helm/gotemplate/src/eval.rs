@@ -65,7 +65,10 @@ impl Run<'_> {
             Kind::Constant(value) if arguments.is_empty() => return Ok(value.clone()),
             Kind::Dot => dot.clone(),
             Kind::Variable(variable) => self.slot(*variable)?.clone(),
-            Kind::Pipeline { .. } => self.pipeline(tree, at, dot)?,
+            Kind::Pipeline { .. } => {
+                self.descend()?;
+                self.pipeline(tree, at, dot).inspect(|_| self.ascend())?
+            }
             Kind::Chain => self.operand(tree, at + 1, dot, Arguments::none())?,
             _ => return Err(not_a_function()),
         };

@@ -15,11 +15,11 @@ pub const MAX_BYTES: usize = 64 << 20;
 /// The longest list that a function should make from a number.
 pub const MAX_ITEMS: usize = 1 << 20;
 
-/// Calls, loop rounds and the sizes of their results. The largest public charts take under a hundredth of this.
+/// Calls, loop rounds and the sizes of their results. Using them all takes a second or so.
 const MAX_STEPS: usize = 20_000_000;
 
-/// Blocks and calls within each other, sized for a stack of 1 MiB in WASM.
-const MAX_DEPTH: usize = 1500;
+/// Templates, blocks, calls and parentheses within each other. Each takes up to 600 bytes of WASM's 1 MiB stack.
+const MAX_DEPTH: usize = 1200;
 
 /// One execution of any number of templates.
 pub struct Run<'a> {
@@ -111,6 +111,7 @@ impl<'a> Run<'a> {
         let outer_visits = template.stands_alone.then(|| mem::take(&mut self.visits));
         self.frames.push(Frame::Call { template: template.clone(), site: self.site });
         self.variables.push((0, dot.clone()));
+        self.depth += 1;
         let outcome = self.block(&template.tree, template.root, &dot, out);
         self.variables.truncate(mem::replace(&mut self.scope, outer_scope));
         self.frames.truncate(frames);

@@ -19,7 +19,7 @@ pub fn sequence(members: &[&[u8]]) -> Vec<u8> {
 }
 
 pub fn integer(number: &BigUint) -> Vec<u8> {
-    let sign = number.bits() % 8 == 0 && number.bits() > 0;
+    let sign = number.bits().is_multiple_of(8) && number.bits() > 0;
     tagged(INTEGER, &[sign.then_some(0).as_slice(), &number.to_bytes_be()].concat())
 }
 

@@ -8,7 +8,6 @@ use sha2::{Digest, Sha256};
 use super::{
     Stream,
     der::{self, Element, INTEGER, OCTETS, OID, SEQUENCE, bits, integers, sequence, tagged},
-    prime,
 };
 
 /// The fewest bits of an RSA key that can sign a SHA-256 digest.
@@ -48,8 +47,13 @@ pub fn generate(algorithm: &str, size: u64, stream: &mut Stream) -> Option<Strin
     })
 }
 
+/// Its two top bits are set, so that a product of two has twice the bits.
+fn random_number(bits: u64, stream: &mut Stream) -> BigUint {
+    BigUint::from_bytes_be(&stream.bytes(bits as usize / 8)) | BigUint::from(3u32) << (bits - 2)
+}
+
 fn random_prime(size: u64, stream: &mut Stream) -> BigUint {
-    prime::next(prime::random_number(size, stream) | BigUint::from(1u32), &BigUint::from(2u32))
+    holdfast_primes::next(random_number(size, stream) | BigUint::from(1u32), &BigUint::from(2u32))
 }
 
 /// `None` for the rare primes that do not suit the exponent.
@@ -64,9 +68,9 @@ fn rsa(size: u64, stream: &mut Stream) -> Option<Vec<u8>> {
 fn dsa(size: u64, stream: &mut Stream) -> Vec<u8> {
     let q = random_prime(256, stream);
     let step = &q * 2u32;
-    let p = prime::next(prime::random_number(size, stream) / &step * &step + 1u32, &step);
+    let p = holdfast_primes::next(random_number(size, stream) / &step * &step + 1u32, &step);
     let generator = BigUint::from(2u32).modpow(&((&p - 1u32) / &q), &p);
-    let private = prime::random_number(512, stream) % (&q - 1u32) + 1u32;
+    let private = random_number(512, stream) % (&q - 1u32) + 1u32;
     integers(&[&BigUint::ZERO, &p, &q, &generator, &generator.modpow(&private, &p), &private])
 }
 

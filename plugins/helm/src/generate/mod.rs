@@ -4,7 +4,6 @@ mod adopt;
 mod certificate;
 mod der;
 mod key;
-mod prime;
 mod recover;
 mod settle;
 mod stream;

@@ -33,6 +33,6 @@ fn runaways_are_refused() {
 
 #[test]
 fn a_deep_recursion_that_ends_works() {
-    let template = r#"{{ define "a" }}{{ if . }}{{ include "a" (sub . 1) | add1 }}{{ else }}0{{ end }}{{ end }}depth: {{ include "a" 450 }}"#;
-    assert_eq!(render(template).unwrap()[0]["depth"], 450);
+    let template = r#"{{ define "a" }}{{ if . }}{{ include "a" (sub . 1) | add1 }}{{ else }}0{{ end }}{{ end }}depth: {{ include "a" 250 }}"#;
+    assert_eq!(render(template).unwrap()[0]["depth"], 250);
 }

@@ -1,22 +1,17 @@
 //! The search for primes. It is written here because a library may change how it reads its random bytes, which would
-//! replace every user's keys on an upgrade.
+//! replace every user's keys on an upgrade. It is a crate of its own so that tests can have it optimised.
+
+mod fermat;
 
 use num_bigint::BigUint;
-
-use super::Stream;
 
 /// Candidates sieved at a time.
 const WINDOW: usize = 4096;
 
 /// Random candidates of this size that pass so many rounds are composite less than once in 2^100.
-const WITNESSES: [u32; 5] = [2, 3, 5, 7, 11];
+const WITNESSES: [u32; 4] = [3, 5, 7, 11];
 
-/// Its two top bits are set, so that a product of two has twice the bits.
-pub fn random_number(bits: u64, stream: &mut Stream) -> BigUint {
-    BigUint::from_bytes_be(&stream.bytes(bits as usize / 8)) | BigUint::from(3u32) << (bits - 2)
-}
-
-/// The first prime of `start`, `start + step` and so on. The start is odd and the step even.
+/// The first prime of `start`, `start + step` and so on. The start is odd, of 256 to 2048 bits, and the step even.
 pub fn next(mut start: BigUint, step: &BigUint) -> BigUint {
     // A test costs the cube of the size, so larger numbers repay a longer sieve.
     let small_primes = odd_primes_below(start.bits().pow(2) as usize / 4);
@@ -63,11 +58,12 @@ fn odd_primes_below(limit: usize) -> Vec<u32> {
 fn is_prime(number: &BigUint) -> bool {
     let below = number - 1u32;
     let twos = below.trailing_zeros().unwrap_or(0);
-    WITNESSES.iter().all(|&witness| {
-        let first = BigUint::from(witness).modpow(&(&below >> twos), number);
-        first == BigUint::from(1u32)
-            || std::iter::successors(Some(first), |power| Some(power * power % number))
-                .take(twos as usize)
-                .any(|power| power == below)
-    })
+    fermat::may_be_prime(number)
+        && WITNESSES.iter().all(|&witness| {
+            let first = BigUint::from(witness).modpow(&(&below >> twos), number);
+            first == BigUint::from(1u32)
+                || std::iter::successors(Some(first), |power| Some(power * power % number))
+                    .take(twos as usize)
+                    .any(|power| power == below)
+        })
 }
