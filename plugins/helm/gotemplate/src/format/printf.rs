@@ -106,10 +106,11 @@ pub fn sprintf(format: &str, values: &[Value]) -> String {
             '%' => out.push('%'),
             // The caller refuses what is this long already.
             _ if out.len() > crate::MAX_BYTES => return out,
-            _ if operands.has_bad_index => drop(write!(out, "%!{verb}(BADINDEX)")),
+            _ if operands.has_bad_index => _ = write!(out, "%!{verb}(BADINDEX)"),
             _ => match operands.value() {
-                Some(value) => operand(value, verb, spec, &mut out),
-                None => drop(write!(out, "%!{verb}(MISSING)")),
+                // `%+v` asks for field names, not for a sign.
+                Some(value) => operand(value, verb, Spec { plus: spec.plus && verb != 'v', ..spec }, &mut out),
+                None => _ = write!(out, "%!{verb}(MISSING)"),
             },
         }
     }
@@ -143,7 +144,12 @@ fn operand(value: &Value, verb: char, spec: Spec, out: &mut String) {
         }
         (Value::Object(object), 'd') if let Some(number) = object.as_int() => integer(number, verb, spec, out),
         (Value::Object(object), 's' | 'v' | 'q') => string(&object.display(), verb, spec, out),
-        _ => drop(write!(out, "%!{verb}({})", typed(value))),
+        (Value::Nil | Value::Missing, _) => _ = write!(out, "%!{verb}(<nil>)"),
+        _ => {
+            let _ = write!(out, "%!{verb}({}=", value.type_name());
+            operand(value, 'v', spec, out);
+            out.push(')');
+        }
     }
 }
 
@@ -196,6 +202,7 @@ fn integer(number: i64, verb: char, spec: Spec, out: &mut String) {
     let character = || u32::try_from(number).ok().and_then(char::from_u32).unwrap_or('\u{fffd}').to_string();
     let (prefix, digits) = match verb {
         'c' => return pad(&character(), spec, out),
+        _ if number == 0 && spec.precision == Some(0) => return pad("", Spec { zero: false, ..spec }, out),
         'q' => return quote_with(&character(), '\'', spec.plus, out),
         'U' => return pad(&format!("U+{number:04X}"), spec, out),
         'b' => ("0b", format!("{size:b}")),
@@ -207,12 +214,7 @@ fn integer(number: i64, verb: char, spec: Spec, out: &mut String) {
     };
     let zeros = "0".repeat(spec.precision.unwrap_or(0).saturating_sub(digits.len()));
     let digits = [if spec.sharp || verb == 'O' { prefix } else { "" }, &zeros, &digits].concat();
-    signed(
-        number < 0,
-        &digits,
-        Spec { zero: spec.zero && spec.precision.is_none(), plus: spec.plus && verb != 'v', ..spec },
-        out,
-    );
+    signed(number < 0, &digits, Spec { zero: spec.zero && spec.precision.is_none(), ..spec }, out);
 }
 
 fn real(number: f64, verb: char, spec: Spec, out: &mut String) {
@@ -221,7 +223,7 @@ fn real(number: f64, verb: char, spec: Spec, out: &mut String) {
         verb => float(number, verb, spec.precision.or(Some(6))),
     };
     let text = if matches!(verb, 'E' | 'G') { text.replace('e', "E") } else { text };
-    signed(text.starts_with('-'), text.trim_start_matches('-'), Spec { plus: spec.plus && verb != 'v', ..spec }, out);
+    signed(text.starts_with('-'), text.trim_start_matches('-'), spec, out);
 }
 
 /// Zeros go between the sign and the digits.
