@@ -24,10 +24,7 @@ fn shared_cache() -> PathBuf {
 
 /// A scene whose controller is not started yet.
 fn idle_scene() -> Scene {
-    Scene::new(
-        Path::new(env!("CARGO_BIN_EXE_holdfast")),
-        &shared_cache().join("compiled"),
-    )
+    Scene::new(Path::new(env!("CARGO_BIN_EXE_holdfast")), &shared_cache().join("compiled"))
 }
 
 fn scene() -> Scene {

@@ -12,7 +12,6 @@ mod git;
 mod memory_tree;
 mod net;
 mod oci;
-mod range;
 mod remote;
 mod sharing;
 mod sources;

@@ -89,7 +89,13 @@ impl Fetcher {
         provenance: Provenance<'_>,
         not_before: Instant,
     ) -> Result<ChartPin, TransferError> {
-        let wanted = Wanted { repository, name, version: version.trim(), provenance, not_before };
+        let wanted = Wanted {
+            repository,
+            name,
+            version: Some(version.trim()).filter(|it| !it.is_empty()).unwrap_or("*"),
+            provenance,
+            not_before,
+        };
         let failed =
             |cause| TransferError::new(format!("find chart {name:?} at version {version:?} in"), repository, cause);
         self.sources.charts.resolve(self, wanted).map_err(failed)

@@ -4,8 +4,9 @@ use std::cell::OnceCell;
 
 use holdfast_gotemplate::{List, ListKind, Map, Object, Value};
 use holdfast_sdk::{Diagnostic, Host, Origin};
+use holdfast_versions::is_in_range;
 
-use crate::{Params, Result, chart::Chart, version::is_in_range};
+use crate::{Params, Result, chart::Chart};
 
 /// What `helm template` assumes.
 const DEFAULT_KUBE_VERSION: &str = "v1.36.0";

@@ -27,7 +27,7 @@ pub struct Renderer<'a> {
     unused_values: Cell<Option<Map>>,
     params: &'a Params,
     world: &'a World<'a>,
-    release_name: String,
+    pub release_name: String,
     pub namespace: String,
     templates: Templates,
     /// Those that have an output, in the order they run.

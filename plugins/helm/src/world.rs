@@ -14,7 +14,7 @@ use crate::{
     regex::Regexes,
     time::{Duration, Time},
     values,
-    version::Version,
+    version::VersionObject,
 };
 
 /// Stands for a file in errors within the text given to `tpl`.
@@ -73,7 +73,7 @@ impl<'a> World<'a> {
         Ok(None
             .or_else(|| object.downcast::<KubeVersion>()?.member(name))
             .or_else(|| object.downcast::<HelmVersion>()?.member(name))
-            .or_else(|| object.downcast::<Version>()?.member(name, arguments))
+            .or_else(|| object.downcast::<VersionObject>()?.member(name, arguments))
             .or_else(|| object.downcast::<Certificate>()?.member(name))
             .or_else(|| object.downcast::<Time>()?.member(name, arguments))
             .or_else(|| object.downcast::<Duration>()?.member(name)))

@@ -51,6 +51,12 @@ pub fn longest(table: &mut Table, peer: &str, timed: &mut [Timed], cache: &Path)
         println!("    {}", case.name);
         let [ours, peer] = commands(case, cache).map(peak_mebibytes);
         let verdict = ("> 1x".to_owned(), ours < peer);
-        table.row("  peak memory", &format!("{ours:.1} MiB"), &format!("{peer:.1} MiB"), Some(peer / ours), Some(verdict));
+        table.row(
+            "  peak memory",
+            &format!("{ours:.1} MiB"),
+            &format!("{peer:.1} MiB"),
+            Some(peer / ours),
+            Some(verdict),
+        );
     }
 }

@@ -12,7 +12,8 @@ use crate::{
 
 const PEER: &str = "helm template";
 
-const HELPERS: &str = r#"{{ define "labels" }}{{ dict "chart" .Chart.Name "release" .Release.Name | toYaml }}{{ end }}"#;
+const HELPERS: &str =
+    r#"{{ define "labels" }}{{ dict "chart" .Chart.Name "release" .Release.Name | toYaml }}{{ end }}"#;
 const TEMPLATE: &str = r#"{{ range $name, $app := .Values.apps }}
 ---
 apiVersion: v1
@@ -38,13 +39,19 @@ pub fn run(table: &mut Table) {
         println!("skipped the corpus: HOLDFAST_CORPUS is not set");
     }
     for objects in [1_000, 10_000] {
-        table.faster(&format!("{objects} objects from one loop"), PEER, compare(&chart(scratch.path(), objects), cache), None);
+        table.faster(
+            &format!("{objects} objects from one loop"),
+            PEER,
+            compare(&chart(scratch.path(), objects), cache),
+            None,
+        );
     }
 }
 
 fn chart(scratch: &Path, objects: usize) -> Case {
     let root = scratch.join(objects.to_string());
-    let apps: String = (0..objects).map(|app| format!("  app-{app}: {{url: 'https://{app}.{{{{ .Release.Name }}}}'}}\n")).collect();
+    let apps: String =
+        (0..objects).map(|app| format!("  app-{app}: {{url: 'https://{app}.{{{{ .Release.Name }}}}'}}\n")).collect();
     fs::create_dir_all(root.join("templates")).unwrap();
     let files = [
         ("Chart.yaml", "{apiVersion: v2, name: many, version: 1.0.0}"),

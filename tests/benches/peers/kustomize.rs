@@ -1,10 +1,6 @@
 //! The kustomize plugin beside `kustomize build`.
 
-use std::{
-    fs,
-    path::Path,
-    time::Duration,
-};
+use std::{fs, path::Path, time::Duration};
 
 use holdfast_test_support::{Case, cases};
 use tempfile::TempDir;

@@ -19,7 +19,8 @@ const GROUPS: &[Group] = &[
     ("render", render::run),
     ("planner", planner::run),
     ("kustomize", kustomize::run),
-    ("helm", helm::run), ("secrets", secrets::run),
+    ("helm", helm::run),
+    ("secrets", secrets::run),
     ("cluster", cluster::run),
 ];
 

@@ -10,7 +10,7 @@ use std::{
 
 use holdfast_api::HOME;
 use holdfast_manifest::{Node, yaml};
-use holdfast_test_support::{Case, Request, Scene, condition, config_map, cases, stdout_of, until};
+use holdfast_test_support::{Case, Request, Scene, cases, condition, config_map, stdout_of, until};
 use serde_json::json;
 
 use crate::scene;

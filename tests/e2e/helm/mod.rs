@@ -6,7 +6,11 @@ mod lookups;
 mod remote_sources;
 mod values_from;
 
-use std::{path::{Path, PathBuf}, process::Command, sync::LazyLock};
+use std::{
+    path::{Path, PathBuf},
+    process::Command,
+    sync::LazyLock,
+};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use holdfast_test_support::{Repo, Scene, condition, stdout_of};
@@ -18,7 +22,11 @@ fn compiled_helm() -> &'static Path {
     static CACHE: LazyLock<PathBuf> = LazyLock::new(|| {
         let (cache, repo) = (crate::shared_cache(), Repo::default());
         repo.write("Chart.yaml", chart_yaml("warm", "1.0.0")).write("templates/a.yaml", showing("a", "1"));
-        stdout_of(Command::new(env!("CARGO_BIN_EXE_holdfast")).env("HOLDFAST_CACHE_DIR", &cache).args(["render", "--no-cache", &repo.url()]));
+        stdout_of(Command::new(env!("CARGO_BIN_EXE_holdfast")).env("HOLDFAST_CACHE_DIR", &cache).args([
+            "render",
+            "--no-cache",
+            &repo.url(),
+        ]));
         cache
     });
     &CACHE

@@ -27,7 +27,14 @@ pub fn cases(tool: &str) -> Option<Vec<Case>> {
         [its_tool, root, path, values, _, _, stable] if its_tool == tool => {
             let (folder, values) = (corpus.join(root).join(path), Some(values).filter(|values| *values != "-"));
             let name = format!("{root}/{path} {}", values.unwrap_or_default()).trim_end().to_owned();
-            Some(Case { name, root: corpus.join(root), values: values.map(|file| folder.join(file)), folder, is_chart: tool == "helm", is_unstable: stable == "no" })
+            Some(Case {
+                name,
+                root: corpus.join(root),
+                values: values.map(|file| folder.join(file)),
+                folder,
+                is_chart: tool == "helm",
+                is_unstable: stable == "no",
+            })
         }
         _ => None,
     };
@@ -39,7 +46,10 @@ pub fn cases(tool: &str) -> Option<Vec<Case>> {
 impl Case {
     pub fn holdfast(&self, binary: &str, cache: &Path) -> Command {
         let mut command = Command::new(binary);
-        command.env("HOLDFAST_CACHE_DIR", cache).args(["render", "--no-cache", "--release-name=release", "--root"]).args([&self.root, &self.folder]);
+        command
+            .env("HOLDFAST_CACHE_DIR", cache)
+            .args(["render", "--no-cache", "--release-name=release", "--root"])
+            .args([&self.root, &self.folder]);
         self.with_settings(command)
     }
 
@@ -47,12 +57,16 @@ impl Case {
     pub fn real_tool(&self) -> Command {
         let is_chart = self.is_chart;
         let mut command = Command::new(if is_chart { "helm" } else { "kustomize" });
-        command.args(if is_chart { &["template", "--include-crds", "release"][..] } else { &["build"] }).arg(&self.folder);
+        command
+            .args(if is_chart { &["template", "--include-crds", "release"][..] } else { &["build"] })
+            .arg(&self.folder);
         if is_chart { self.with_settings(command) } else { command }
     }
 
     fn with_settings(&self, mut command: Command) -> Command {
-        command.args(["--namespace=shop", "--kube-version=1.34.3"]).args(self.values.iter().flat_map(|file| [Path::new("--values"), file]));
+        command
+            .args(["--namespace=shop", "--kube-version=1.34.3"])
+            .args(self.values.iter().flat_map(|file| [Path::new("--values"), file]));
         command
     }
 }

@@ -5,11 +5,11 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use granit_parser::{Event, Parser, StrInput};
+use holdfast_versions::Range;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Cause;
 use crate::net::Document;
-use crate::range::Range;
 
 #[derive(Deserialize, Serialize)]
 pub(super) struct Index {
@@ -33,7 +33,7 @@ impl Index {
         if let Some(entry) = entries.clone().find(|entry| entry.version == version) {
             return Ok(entry);
         }
-        let range = Range::parse(version).ok_or("that is neither a version nor a range")?;
+        let range = Range::parse(version)?;
         Ok(range.highest(entries.rev().map(|entry| (&entry.version, entry))).ok_or("no version of the chart fits")?)
     }
 }

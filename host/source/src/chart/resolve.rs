@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use holdfast_versions::{Range, Version};
 use parking_lot::Mutex;
 use reqwest::Url;
 
@@ -11,7 +12,6 @@ use super::pin::{Archive, ChartPin, Shelf, Whereabouts};
 use crate::error::{Cause, root_cause};
 use crate::net::{Network, Site, Watched};
 use crate::oci::{self, Layer, Registry};
-use crate::range::{self, Range};
 use crate::sharing::{Known, Polled, owned_by};
 use crate::{Digest, Fetcher, Provenance};
 
@@ -49,7 +49,7 @@ enum Answer {
 
 impl Wanted<'_> {
     fn floats(&self) -> bool {
-        !self.version.starts_with("sha256:") && !Range::parse(self.version).is_some_and(|range| range.is_exact())
+        !self.version.starts_with("sha256:") && !Range::parse(self.version).is_ok_and(|range| range.is_exact())
     }
 }
 
@@ -159,11 +159,11 @@ impl Charts {
                 self.layers.get(owned_by(registry.identity(), &tag), Polled::default).since(wanted.not_before, poll)?;
             Ok(layer.map(|layer| (version.to_owned(), layer.digest)))
         };
-        let Some(range) = Range::parse(wanted.version) else {
+        let Ok(range) = Range::parse(wanted.version) else {
             return Ok(layer_of(wanted.version)?.ok_or("the registry has no such tag or digest")?);
         };
         // Some registries let a client pull, but not list.
-        if range::parse_version(wanted.version).is_some()
+        if Version::parse(wanted.version).is_ok()
             && let Some(found) = layer_of(wanted.version)?
         {
             return Ok(found);

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use gix::ObjectId;
+use holdfast_versions::{Range, Version};
 
 use super::GitError;
-use crate::range::{self, Range};
 
 /// What every poll lists. Other namespaces, such as one with a ref per pull request, can be huge.
 pub(super) const USUAL_PREFIXES: [&str; 3] = ["HEAD", "refs/heads/", "refs/tags/"];
@@ -54,7 +54,7 @@ pub(super) fn resolve(refs: &Refs, revision: &str, url: &str) -> Result<Target, 
         return Err(GitError::AbbreviatedCommit { url: url(), revision: name() });
     }
     // A bare `1.2` names a tag that is missing, and is not taken for `1.2.x`.
-    let Some(range) = Range::parse(revision).filter(|_| range::parse_version(revision).is_none()) else {
+    let Some(range) = Range::parse(revision).ok().filter(|_| Version::parse(revision).is_err()) else {
         return Err(GitError::UnknownRevision { url: url(), revision: name() });
     };
     let tags = refs.iter().filter_map(|(name, target)| Some((name.strip_prefix("refs/tags/")?, *target)));

@@ -6,7 +6,9 @@ use holdfast_sdk::{Origin, Remote, path};
 use sha2::{Digest, Sha256};
 
 use super::{Chart, Dependency, Loader, metadata::Lock};
-use crate::{Result, encode::json, version::is_in_range};
+use holdfast_versions::is_in_range;
+
+use crate::{Result, encode::json};
 
 pub(super) fn missing(chart: &mut Chart, folder: &str, loader: &mut Loader<'_>) -> Result<()> {
     let declared = chart.metadata.dependencies.as_deref().unwrap_or_default();

@@ -5,7 +5,9 @@ use holdfast_gotemplate::{Map, MapKind, Value, format};
 use holdfast_sdk::{Host, Node, Origin, Resolved};
 
 use super::File;
-use crate::{Result, decode, version::Version};
+use holdfast_versions::Version;
+
+use crate::{Result, decode};
 
 #[derive(Clone)]
 pub struct Metadata {

@@ -1,9 +1,10 @@
 //! Defaults, tests of types, and versions.
 
 use holdfast_gotemplate::Value;
+use holdfast_versions::{Range, Version};
 
 use super::{Function, ok};
-use crate::version::{Range, Version};
+use crate::version::VersionObject;
 
 pub const FUNCTIONS: &[Function] = &[
     ("default", "aa*", |c| ok(c.args.get(1).filter(|given| given.is_true()).unwrap_or(&c.args[0]).clone())),
@@ -21,6 +22,6 @@ pub const FUNCTIONS: &[Function] = &[
     ("kindOf", "a", |c| ok(c.args[0].kind())),
     ("kindIs", "sa", |c| ok(c.str(0) == c.args[1].kind())),
     ("deepEqual", "aa", |c| ok(c.args[0].deep_equals(&c.args[1]))),
-    ("semver", "s", |c| ok(Value::object(Version::parse(c.str(0))?))),
+    ("semver", "s", |c| ok(Value::object(VersionObject(Version::parse(c.str(0))?)))),
     ("semverCompare", "ss", |c| ok(Range::parse(c.str(0))?.allows(&Version::parse(c.str(1))?))),
 ];

@@ -8,7 +8,7 @@
 use holdfast_sdk::{Diagnostic, Node};
 
 use super::{
-    Generator, Made, Pins,
+    Generator, Made, Pins, Stream,
     adopt::{Adoption, Conflict, Entry, entries},
 };
 use crate::{Result, render::Renderer, world::World};
@@ -38,7 +38,9 @@ pub fn settle(world: &World<'_>, renderer: &Renderer<'_>) -> Result<Vec<Node>> {
     // A failure may be due to the rehearsal's values, so the real pass has the last word.
     let rehearsed = entries(&rehearsal.unwrap_or_default(), &renderer.namespace);
     let are_names_prepared = world.cluster.prepare(rehearsed.iter().map(Entry::name));
-    let seed = Some(world.cluster.seed());
+    // An Application may hold several releases of one chart.
+    let seed =
+        Some(Stream::new(&world.cluster.seed(), &format!("{}/{}", renderer.namespace, renderer.release_name)).array());
     let mut adoption = Adoption::new(&world.cluster, &renderer.namespace, &rehearsed);
     for _ in 0..MAX_PASSES {
         let current = pass(seed, &adoption.pins)?;

@@ -7,10 +7,11 @@ use super::{
     coalesce::{coalesced, fill},
     copy,
 };
+use holdfast_versions::is_in_range;
+
 use crate::{
     Result,
     chart::{Chart, Dependency},
-    version::is_in_range,
 };
 
 /// Leaves the chart with the subcharts that are switched on, under their aliases, and with the values it imports.
