@@ -115,7 +115,9 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
 
 fn folder(dir: &Path, args: &Args) -> anyhow::Result<Subject> {
     let (root, path) = root::split(dir, args.root.as_deref())?;
-    let name = root.join(&path).file_name().unwrap_or_default().to_string_lossy().into_owned();
+    // A folder may have a name that no Application or Helm release could.
+    let name = root.join(&path).file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let name = format!("{:.53}", name.replace(|c: char| !c.is_ascii_alphanumeric(), "-")).trim_matches('-').to_owned();
     let plugins = args.plugin.iter().map(|name| Stage { name: name.clone(), ..Stage::default() }).collect();
     let spec =
         ApplicationSpec { source: Some(Source { path, plugins, ..Source::default() }), ..ApplicationSpec::default() };
