@@ -19,3 +19,9 @@ dependencies:
   - openssl
   - curl
   - gettext
+  - python=3.13
+  - mypy
+  - ruff
+  - pip
+  - pip:
+      - componentize-py==0.25.*

@@ -24,6 +24,20 @@ pub struct Selection {
     pub exclude: String,
 }
 
+/// A file that must exist, as text.
+///
+/// ```
+/// use holdfast_sdk::{files, testing::MemoryHost};
+///
+/// let host = MemoryHost::default().file("web/motd", "hello");
+/// assert_eq!(files::text(&host, "web/motd").unwrap(), "hello");
+/// assert_eq!(files::text(&host, "web/other").unwrap_err().to_string(), "web/other: there is no such file");
+/// ```
+pub fn text(host: &dyn Host, path: &str) -> Result<String, Diagnostic> {
+    let bytes = host.read(path).ok_or_else(|| Origin::file(path).error("there is no such file"))?;
+    yaml::decode(path, &bytes).map(str::to_owned)
+}
+
 /// The objects in the selected files, in the order of their paths, or the faults of every file that has one.
 /// `parse` turns a file's path and text into documents; [`yaml::parse`] does that plainly.
 pub fn objects(
@@ -63,6 +77,17 @@ pub fn objects(
 }
 
 /// What a plugin that edits objects works on: the previous stage's, or as a first stage the folder's [`objects`].
+///
+/// ```
+/// use holdfast_sdk::{files, testing::MemoryHost, yaml};
+///
+/// let host = MemoryHost::default().file("web/app.yaml", "kind: Service\nspec: {ports: [{name: http}]}");
+/// let mut objects = files::input_or_objects(&host, "web", None, &Default::default(), yaml::parse).unwrap();
+///
+/// let mut places = Vec::new();
+/// objects[0].walk_mut(&mut |node| places.extend(node.as_str().map(|text| format!("{}: {text}", node.origin))));
+/// assert_eq!(places, ["web/app.yaml:1: Service", "web/app.yaml:2: http"]);
+/// ```
 pub fn input_or_objects(
     host: &dyn Host,
     folder: &str,

@@ -21,7 +21,7 @@
 //!     fn render(request: Request<Params>, _: &dyn Host) -> Output {
 //!         let mut objects = request.input.unwrap_or_default();
 //!         for object in &mut objects {
-//!             object.map_at(&["metadata", "labels"])?.insert("team", request.params.team.as_str());
+//!             object.set_label("team", &request.params.team)?;
 //!         }
 //!         Ok(objects)
 //!     }
@@ -31,8 +31,18 @@
 //!
 //! let input = holdfast_sdk::yaml::parse("app.yaml", "kind: Service").unwrap();
 //! let output = MemoryHost::default().render::<Team>("", r#"{"team": "db"}"#, Some(input)).unwrap();
-//! assert_eq!(output[0].at(&["metadata", "labels", "team"]).unwrap().as_str(), Some("db"));
+//! assert_eq!(output[0].label("team"), Some("db"));
 //! ```
+//!
+//! | To | Use |
+//! | --- | --- |
+//! | Read and edit objects | [`Node`], and [`pods`] for workloads |
+//! | Make an object | [`yaml::parse`], or `Node::from` a [`serde_json::json!`] value |
+//! | Read the repository | [`files`], [`path`] and [`Host`] |
+//! | Fail at a file and line | [`Node::error`] and [`Origin`] |
+//! | Test without WASM | [`testing::MemoryHost`] |
+//!
+//! A panic refuses the render, with its message as the cause.
 
 #[cfg(target_arch = "wasm32")]
 #[doc(hidden)]
@@ -41,11 +51,13 @@ pub mod files;
 mod host;
 pub mod path;
 mod plugin;
+pub mod pods;
 pub mod testing;
 
 pub use holdfast_manifest::*;
 pub use host::{DirEntry, EntryKind, Host, Level, Metadata, Remote, SecretData, SeedAge};
-pub use plugin::{Capability, Output, Plugin, Request};
+pub use plugin::{Capability, NoParams, Output, Plugin, Request};
+pub use serde_json;
 
 /// Makes a [`Plugin`] this component's plugin. On other targets than WASM it only checks the type.
 #[macro_export]

@@ -20,6 +20,11 @@ pub trait Plugin {
     fn render(request: Request<Self::Params>, host: &dyn Host) -> Output;
 }
 
+/// The [`Plugin::Params`] of a plugin that takes none.
+#[derive(serde::Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NoParams {}
+
 pub struct Request<Params> {
     /// The Application's folder, from the repository's root; empty for the root itself.
     pub path: String,

@@ -4,6 +4,7 @@ mod access;
 mod cluster;
 mod controller;
 mod output;
+mod plugin;
 mod registry_logins;
 mod render;
 
@@ -21,7 +22,8 @@ struct Cli {
     command: Command,
 }
 
-const EXIT_CODES: &str = "Exit codes: 0 success, 2 usage or other error, 3 render refused, 4 deletion held.";
+const EXIT_CODES: &str =
+    "Exit codes: 0 success, 1 differences found, 2 usage or other error, 3 render refused, 4 deletion held.";
 
 #[derive(Subcommand)]
 enum Command {
@@ -49,6 +51,9 @@ enum Command {
     Suspend(cluster::AppArgs),
     /// End a suspension or a rollback.
     Resume(request::Args),
+    /// Write, test and publish a plugin of your own.
+    #[command(subcommand)]
+    Plugin(plugin::Command),
 }
 
 /// A failure with an exit code of its own.
@@ -62,6 +67,7 @@ fn main() -> ExitCode {
         Command::Crds => {
             output::print(holdfast_api::crds().into_iter().map(|(_, crd)| crd.into()), output::Format::Yaml)
         }
+        Command::Plugin(command) => plugin::run(command),
         Command::Controller(args) => block_on(controller::run(args)),
         Command::Approve(args) => block_on(approve::run(args)),
         Command::Why(args) => block_on(why::run(args)),

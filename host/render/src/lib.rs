@@ -29,4 +29,4 @@ pub use plugins::{Bundle, MAX_PLUGIN_BYTES, Plugin, folder_state};
 pub use question::Reads;
 pub use remote::Remote;
 pub use renderer::{Counts, Job, Options, Renderer, Rendering, UseCache};
-pub use sandbox::{Capability, Description, Interfaces, Level, Lifetime, Limits, Message};
+pub use sandbox::{Capability, Description, Interfaces, Level, Lifetime, Limits, Message, as_component};

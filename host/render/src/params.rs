@@ -9,6 +9,10 @@ use serde_json::Value;
 /// A name for the schema. Nothing is read from there.
 const LOCATION: &str = "plugin:params";
 
+/// The check runs in the host, where no limit of the sandbox holds. These bound a schema with each `$ref` written out.
+const MAX_SCHEMA_VALUES: usize = 200_000;
+const MAX_SCHEMA_DEPTH: usize = 100;
+
 pub(crate) struct ParamsCheck {
     schema: String,
     compiled: OnceLock<Result<(Schemas, SchemaIndex), String>>,
@@ -44,7 +48,12 @@ impl ParamsCheck {
         let (mut schemas, mut compiler) = (Schemas::new(), Compiler::new());
         // The default one would let a `$ref` read our files.
         compiler.use_loader(Box::new(SchemeUrlLoader::new()));
-        let schema = serde_json::from_str(&self.schema).map_err(|why| why.to_string())?;
+        let mut schema: Value = serde_json::from_str(&self.schema).map_err(|why| why.to_string())?;
+        // Always draft 2020-12, since older ones have other ways to refer.
+        if let Some(keywords) = schema.as_object_mut() {
+            keywords.retain(|keyword, _| !matches!(keyword.as_str(), "$schema" | "$id"));
+        }
+        Expansion { root: &schema, within: vec!["#"], values: 0 }.measure(&schema, 0)?;
         compiler.add_resource(LOCATION, schema).map_err(|why| why.to_string())?;
         let root = compiler.compile(LOCATION, &mut schemas).map_err(|why| why.to_string())?;
         Ok((schemas, root))
@@ -55,6 +64,37 @@ impl ParamsCheck {
         let names: Vec<_> =
             schema["properties"].as_object().into_iter().flatten().map(|(name, _)| name.as_str()).collect();
         format!("its params are: {}", if names.is_empty() { "none".to_owned() } else { names.join(", ") })
+    }
+}
+
+struct Expansion<'a> {
+    root: &'a Value,
+    /// The references being followed. A recursive one goes only as deep as the params do.
+    within: Vec<&'a str>,
+    values: usize,
+}
+
+impl<'a> Expansion<'a> {
+    fn measure(&mut self, value: &'a Value, depth: usize) -> Result<(), String> {
+        self.values += 1;
+        if self.values > MAX_SCHEMA_VALUES || depth > MAX_SCHEMA_DEPTH {
+            return Err("it is too large or too deep once its references are followed".to_owned());
+        }
+        if let Some(keyword) = ["$id", "$dynamicRef"].into_iter().find(|&keyword| value[keyword].is_string()) {
+            return Err(format!("`{keyword}` is not supported"));
+        }
+        if let Some(reference) = value["$ref"].as_str().filter(|reference| !self.within.contains(reference)) {
+            let pointer = reference.strip_prefix('#').filter(|pointer| !pointer.contains('%'));
+            let target = pointer.and_then(|pointer| self.root.pointer(pointer));
+            self.within.push(reference);
+            self.measure(
+                target.ok_or_else(|| format!("{reference} is not a place in it, like #/$defs/Name"))?,
+                depth + 1,
+            )?;
+            self.within.pop();
+        }
+        let fields = value.as_object().into_iter().flat_map(|fields| fields.values());
+        fields.chain(value.as_array().into_iter().flatten()).try_for_each(|child| self.measure(child, depth + 1))
     }
 }
 

@@ -85,15 +85,15 @@ fn edit(field: &Field, file: Option<&Opened>, verified: &Verified) -> Result<Edi
 fn apply(edit: Edit, route: &[usize], objects: &mut [Node]) -> Result<(), Cause> {
     let object = &mut objects[route[0]];
     match (edit, &route[1..]) {
-        (Edit::Set(scalar), steps) => follow(object, steps).value = Value::Scalar(scalar),
-        (Edit::Remove, [steps @ .., last]) => match &mut follow(object, steps).value {
+        (Edit::Set(scalar), steps) => object.follow(steps).value = Value::Scalar(scalar),
+        (Edit::Remove, [steps @ .., last]) => match &mut object.follow(steps).value {
             Value::List(items) => drop(items.remove(*last)),
             Value::Map(map) => drop(map.entries.remove(*last)),
             Value::Scalar(_) => unreachable!("a scalar has nothing in it"),
         },
         // Where kustomize would have put it, had it seen the decrypted file.
         (Edit::SetBinary(bytes), &[section, at]) if is_config_data(object, section) => {
-            let entry = follow(object, &[section]).as_map_mut().ok_or(Cause::NotText)?.entries.remove(at);
+            let entry = object.follow(&[section]).as_map_mut().ok_or(Cause::NotText)?.entries.remove(at);
             let value = Node::from(BASE64_STANDARD.encode(bytes)).with_origin(entry.value.origin);
             object.map_at(&["binaryData"]).map_err(|_| Cause::NotText)?.insert(&entry.key, value);
         }
@@ -105,12 +105,4 @@ fn apply(edit: Edit, route: &[usize], objects: &mut [Node]) -> Result<(), Cause>
 
 fn is_config_data(object: &Node, section: usize) -> bool {
     object.kind() == Some("ConfigMap") && object.as_map().is_some_and(|map| map.entries[section].key == "data")
-}
-
-fn follow<'a>(object: &'a mut Node, steps: &[usize]) -> &'a mut Node {
-    steps.iter().fold(object, |node, &at| match &mut node.value {
-        Value::List(items) => &mut items[at],
-        Value::Map(map) => &mut map.entries[at].value,
-        Value::Scalar(_) => unreachable!("a route ends at its first scalar"),
-    })
 }

@@ -1,7 +1,7 @@
 //! Reads each secret once and writes the values into the fields that the scan found.
 
 use base64::Engine;
-use holdfast_sdk::{Diagnostic, Host, Node, Origin, SecretData, Value};
+use holdfast_sdk::{Diagnostic, Host, Node, SecretData};
 use serde_json::Value as Json;
 
 use crate::{
@@ -30,8 +30,8 @@ pub fn objects(objects: &mut [Node], found: Found, store: &str, host: &dyn Host)
     for field in &fields {
         match value(field, &secrets) {
             Ok(mut value) => {
-                let node = follow(objects, &field.route);
-                place(&mut value, &node.origin);
+                let node = objects[field.route[0]].follow(&field.route[1..]);
+                value.place_at(&node.origin);
                 *node = value;
             }
             Err(mut causes) => {
@@ -46,7 +46,7 @@ pub fn objects(objects: &mut [Node], found: Found, store: &str, host: &dyn Host)
     }
     // From the end, so that the routes still to be followed stay true.
     for (at, parent) in removed.iter().rev().filter_map(|route| route.split_last()) {
-        if let Some(map) = follow(objects, parent).as_map_mut() {
+        if let Some(map) = objects[parent[0]].follow(&parent[1..]).as_map_mut() {
             map.entries.remove(*at);
         }
     }
@@ -90,25 +90,4 @@ fn is_collection(json: &Json) -> bool {
 fn takes_whole(field: &Field, slot: &Slot, json: &Json) -> bool {
     let fits = field.accepts == Accepts::Anything || field.accepts == Accepts::TextOrCollection && is_collection(json);
     fits && field.template.trim_ascii().len() == slot.span.len()
-}
-
-fn follow<'a>(objects: &'a mut [Node], route: &[usize]) -> &'a mut Node {
-    route[1..].iter().fold(&mut objects[route[0]], |node, &at| match &mut node.value {
-        Value::List(items) => &mut items[at],
-        Value::Map(map) => &mut map.entries[at].value,
-        Value::Scalar(_) => unreachable!("a route ends at its first scalar"),
-    })
-}
-
-/// Gives a value, and all within it, its placeholder's file and line.
-fn place(node: &mut Node, origin: &Origin) {
-    node.origin = origin.clone();
-    match &mut node.value {
-        Value::List(items) => items.iter_mut().for_each(|item| place(item, origin)),
-        Value::Map(map) => map.entries.iter_mut().for_each(|entry| {
-            entry.line = origin.line;
-            place(&mut entry.value, origin);
-        }),
-        Value::Scalar(_) => {}
-    }
 }

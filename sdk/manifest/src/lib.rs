@@ -4,6 +4,7 @@
 
 mod de;
 mod diagnostic;
+mod edit;
 mod map;
 mod node;
 mod object;

@@ -3,6 +3,7 @@
 mod cluster;
 mod kustomize;
 mod planner;
+mod plugin;
 mod render;
 mod secrets;
 mod timing;
@@ -15,6 +16,7 @@ type Group = (&'static str, fn(&mut Table));
 
 const GROUPS: &[Group] = &[
     ("render", render::run),
+    ("plugin", plugin::run),
     ("planner", planner::run),
     ("kustomize", kustomize::run),
     ("secrets", secrets::run),

@@ -9,6 +9,6 @@ mod directory_plugin;
 mod kubectl_agrees;
 mod misbehaving_plugins;
 mod process_limits;
-mod project;
+pub mod project;
 mod refused_sources;
 mod variables;

@@ -1,6 +1,7 @@
 //! Machine code for plugins, kept on disk because compiling takes seconds.
 
 use std::{
+    borrow::Cow,
     fs::{self, File},
     hash::{DefaultHasher, Hash as _, Hasher},
     io::{self, Read},
@@ -46,17 +47,23 @@ pub fn load(
 }
 
 fn compile(engine: &Engine, wasm: &[u8]) -> wasmtime::Result<Component> {
+    let component = as_component(wasm).map_err(wasmtime::Error::msg)?;
+    // In the shared pool, a small plugin would queue behind every function of a large one.
+    rayon::ThreadPoolBuilder::new().build()?.install(|| Component::from_binary(engine, &component))
+}
+
+/// What cargo builds from the SDK is a core module that carries its WIT. This wraps one, and passes a component on.
+pub fn as_component(wasm: &[u8]) -> Result<Cow<'_, [u8]>, String> {
     const CORE_MODULE: &[u8] = b"\0asm\x01\0\0\0";
     if !wasm.starts_with(b"\0asm") {
-        wasmtime::bail!("the file is not WebAssembly");
+        return Err("the file is not WebAssembly; use the component that `holdfast plugin build` makes".to_owned());
     }
     if !wasm.starts_with(CORE_MODULE) {
-        return Component::from_binary(engine, wasm);
+        return Ok(wasm.into());
     }
-    // What cargo builds from the SDK is a core module that carries its WIT.
     let mut encoder = wit_component::ComponentEncoder::default();
     let component = encoder.module(wasm).and_then(|encoder| encoder.encode());
-    Component::from_binary(engine, &component.map_err(|why| wasmtime::format_err!("{why:#}"))?)
+    component.map(Cow::Owned).map_err(|why| format!("it is a core module that cannot be made a component: {why:#}"))
 }
 
 /// The checksum finds damage. Forgery is kept out by the folder being private to its owner.

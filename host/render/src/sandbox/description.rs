@@ -68,9 +68,17 @@ impl Interfaces {
             )
         } else if !["describe", "render"].iter().all(|wanted| self.exports.iter().any(|name| name == wanted)) {
             "it does not export `describe` and `render`, so it is not a Holdfast plugin; start one with `holdfast plugin new`".to_owned()
+        } else if let Some(import) = self.imports.iter().find(|name| is_foreign(name)) {
+            format!("it imports {import}; build it with nothing but holdfast:plugin and WASI 0.2, without wasi:http")
         } else {
             return Ok(());
         };
         Err(Reason::PluginInvalid.because(why))
     }
+}
+
+/// A name with no package is one of the world's own types.
+fn is_foreign(import: &str) -> bool {
+    let is_served_wasi = import.starts_with("wasi:") && import.contains("@0.2.") && !import.starts_with("wasi:http/");
+    import.contains(':') && !import.starts_with("holdfast:plugin/") && !is_served_wasi
 }

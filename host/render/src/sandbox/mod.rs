@@ -31,6 +31,7 @@ use wasmtime::{
 
 use self::{bindings::holdfast::plugin::types, clock::Clock, slots::Slots};
 pub use self::{
+    compiled::as_component,
     description::{Capability, Description, Interfaces},
     engine::Lifetime,
     limits::Limits,

@@ -26,6 +26,9 @@ const MAX_PRINTED_BYTES: usize = 1 << 20;
 
 const MAX_RANDOM_BYTES: u64 = 1 << 20;
 
+/// Streams and timers, which the host keeps outside the plugin's memory.
+const MAX_RESOURCES: usize = 10_000;
+
 /// No files, variables, arguments or sockets.
 pub(super) struct Wasi {
     context: WasiCtx,
@@ -62,14 +65,10 @@ impl Wasi {
         let mut context = WasiCtx::builder();
         context.stdout(printed.clone()).stderr(printed.clone()).wall_clock(Stopped).insecure_random_seed(0);
         context.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
+        let mut table = ResourceTable::new();
+        table.set_max_capacity(MAX_RESOURCES);
         let public_stream = blake3::Hasher::new().finalize_xof();
-        Box::new(Self {
-            context: context.build(),
-            table: ResourceTable::new(),
-            printed,
-            secret_stream: None,
-            public_stream,
-        })
+        Box::new(Self { context: context.build(), table, printed, secret_stream: None, public_stream })
     }
 
     pub fn printed(&self) -> String {
