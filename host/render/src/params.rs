@@ -104,3 +104,43 @@ fn causes(error: &ValidationError, found: &mut Vec<String>) {
     }
     error.causes.iter().for_each(|cause| causes(cause, found));
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn refusal(schema: &Value, params: &str) -> Refusal {
+        ParamsCheck::new(&schema.to_string()).check(params).unwrap_err()
+    }
+
+    /// Each link refers to the next one `fan` times.
+    fn chain(links: usize, fan: usize) -> Value {
+        let link = |at: usize| json!({"allOf": vec![json!({"$ref": format!("#/$defs/{}", at + 1)}); fan]});
+        let mut schema = json!({"$ref": "#/$defs/0"});
+        (0..links).for_each(|at| schema["$defs"][at.to_string()] = link(at));
+        schema["$defs"][links.to_string()] = json!({});
+        schema
+    }
+
+    #[test]
+    fn a_recursive_schema_is_followed_as_deep_as_the_params_go() {
+        let schema = json!({"properties": {"size": {"type": "integer"}, "next": {"$ref": "#"}}});
+        let refusal = refusal(&schema, r#"{"next": {"next": {"size": "large"}}}"#);
+        assert_eq!(refusal.reason, Reason::InvalidParams);
+        assert!(refusal.message.starts_with("params.next.next.size: "), "{refusal}");
+    }
+
+    #[test]
+    fn a_schema_cannot_make_the_host_read_a_file_or_work_without_end() {
+        for (schema, why) in [
+            (json!({"$ref": "file:///schema.json"}), "is not a place in it"),
+            (chain(25, 2), "too large"),
+            (chain(10_000, 1), "too deep"),
+        ] {
+            let refusal = refusal(&schema, r#"{"a": 1}"#);
+            assert!(refusal.reason == Reason::PluginInvalid && refusal.message.contains(why), "{refusal}");
+        }
+    }
+}
