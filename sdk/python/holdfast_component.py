@@ -2,6 +2,7 @@
 
 import json
 import random
+import sys
 import traceback
 from functools import partial
 
@@ -36,4 +37,7 @@ class WitWorld(wit_world.WitWorld):
             failure = types.Diagnostic(str(fault), fault.at.file, fault.at.line or None)
         except Exception:  # noqa: BLE001 - left alone, it would end in a trap that buries the traceback
             failure = types.Diagnostic(traceback.format_exc().rstrip(), None, None)
+        finally:
+            # The instance is dropped without Python's exit, which would have done this.
+            sys.stdout.flush()
         raise Err([failure])

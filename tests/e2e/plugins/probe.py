@@ -7,7 +7,7 @@ import socket
 import time
 from collections.abc import Callable
 
-from wit_world.imports import context, source
+from wit_world.imports import cluster, context, source
 
 from holdfast_sdk import Object, Plugin, Request
 
@@ -29,7 +29,7 @@ def outcome(attempt: Callable[[], object]) -> str:
 def surroundings() -> dict[str, str]:
     renders.append(None)
     time.sleep(3600)
-    print("probing", flush=True)
+    print("probing")
     return {
         "file": outcome(lambda: os.stat(context.variable("FILE") or "")),
         "folder": outcome(lambda: os.listdir(".")),
@@ -44,6 +44,7 @@ def surroundings() -> dict[str, str]:
 PROBES: dict[str, Callable[[], dict[str, str]]] = {
     "surroundings": surroundings,
     "outside": lambda: {"found": str(source.read("../outside.yaml"))},
+    "live": lambda: {"one": str(cluster.get("v1", "Pod", "default", "b")), "all": str(cluster.list("v1", "Node", ""))},
     "password": lambda: {"password": secrets.token_hex(8)},
     "exception": lambda: {"quotient": str(1 // len(renders))},
 }
@@ -58,4 +59,4 @@ def add_to(plugin: Plugin) -> None:
             return usual(request)
         return [{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "probe"}, "data": PROBES[probe]()}]
 
-    plugin.render = render
+    plugin.render, plugin.needs = render, ["cluster"]

@@ -38,6 +38,12 @@ fn render(arguments: &str) -> String {
     format!("holdfast render . --plugin '{}/snake.wasm' --param snake.registry=m {arguments}", PROJECT.display())
 }
 
+/// Records the fixture `one`, runs it again, and prints what was recorded.
+fn record_and_test(project: &Repo) -> String {
+    let test = format!("holdfast plugin test --component '{}/snake.wasm'", PROJECT.display());
+    exits(0, project.path(), &format!("{test} --update; {test}; cat fixtures/one/expected.yaml"))
+}
+
 #[test]
 fn values_come_back_from_python_as_they_went_in() {
     let repo = Repo::default();
@@ -80,16 +86,27 @@ fn secure_randomness_comes_from_the_seed() {
     let project = Repo::default();
     project.write("fixtures/one/fixture.yaml", "{params: {registry: m}, env: {PROBE: password}}");
     // Fixtures have a fixed seed, and each `render` a new one.
-    let test = format!("holdfast plugin test --component '{}/snake.wasm'", PROJECT.display());
-    assert_mentions(&exits(0, project.path(), &format!("{test} --update; {test}")), &["ok      one"]);
+    assert_mentions(&record_and_test(&project), &["ok      one"]);
     let password = || exits(0, project.path(), &render("--env PROBE=password"));
     assert_ne!(password(), password());
 }
 
 #[test]
+fn a_fixture_answers_lookups_of_live_objects() {
+    let object = |kind, name, namespace| json!({"apiVersion": "v1", "kind": kind, "metadata": {"name": name, "namespace": namespace}, "id": format!("{namespace}/{name}")});
+    let live = [("Pod", "a", "default"), ("Pod", "b", "other"), ("Pod", "b", "default"), ("Node", "n", "")];
+    let live = live.map(|(kind, name, namespace)| object(kind, name, namespace));
+    let (project, fixture) =
+        (Repo::default(), json!({"params": {"registry": "m"}, "env": {"PROBE": "live"}, "live": live}));
+    let recorded = record_and_test(project.write("fixtures/one/fixture.yaml", fixture.to_string()));
+    assert_eq!(["default/a", "other/b", "default/b", "/n"].map(|id| recorded.contains(id)), [false, false, true, true]);
+}
+
+#[test]
 fn the_controller_runs_python_and_keeps_nothing_between_renders() {
-    let (spec, listener) = (served(&component()), TcpListener::bind("127.0.0.1:0").unwrap());
+    let (mut spec, listener) = (served(&component()), TcpListener::bind("127.0.0.1:0").unwrap());
     let scene = scene();
+    spec["grants"] = json!(["cluster"]);
     declare_plugin(&scene, "snake", spec);
     let deployment = fs::read(PROJECT.join("fixtures/mirrors-images/files/web.yaml")).unwrap();
     let commit = scene.repo.write("web/web.yaml", deployment).write("probe/README", "").commit();

@@ -8,6 +8,7 @@ use std::{
     sync::LazyLock,
 };
 
+use holdfast_api::HOME;
 use holdfast_test_support::stdout_of;
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -47,6 +48,11 @@ fn a_new_project_builds_and_passes_its_tests_with_nothing_from_our_checkout() {
     assert!(fs::read(PROJECT.join("mirror.wasm")).unwrap().starts_with(b"\0asm\x0d\0\x01\0"), "a component");
 }
 
+const PASSWORD: &str = "s3cret/p@ss";
+
+/// `deploy`, and the bcrypt hash of [`PASSWORD`].
+const HTPASSWD: &str = "deploy:$2a$04$abcdefghijklmnopqrstuunZk8bZm1gQWC/pTHCuimvmx4Uz0DIS.\n";
+
 struct Registry {
     host: String,
     process: Child,
@@ -59,7 +65,9 @@ impl Registry {
             "log": {"accesslog": {"disabled": true}},
             "storage": {"inmemory": {}},
             "http": {"addr": "127.0.0.1:0"},
+            "auth": {"htpasswd": {"realm": "test", "path": "htpasswd"}},
         });
+        fs::write(dir.join("htpasswd"), HTPASSWD).unwrap();
         fs::write(dir.join("registry.yaml"), config.to_string()).unwrap();
         let mut command = Command::new("docker-registry");
         command.current_dir(dir).args(["serve", "registry.yaml"]).stderr(Stdio::piped());
@@ -89,9 +97,25 @@ fn a_plugin_goes_from_new_through_a_registry_into_the_cluster_and_is_upgraded() 
         .repo
         .write("web/web.yaml", fs::read(project.join("fixtures/mirrors-images/files/web.yaml")).unwrap())
         .commit();
+    let (host, logins) = (&registry.host, scene.dir().display().to_string());
+    let logged_in = |script: String| exits(0, &project, &format!("export DOCKER_CONFIG='{logins}'; {script}"));
+    // With an entry there, oras does not look for the machine's keychain.
+    fs::write(scene.dir().join("config.json"), r#"{"auths": {"unused.test": {}}}"#).unwrap();
+    logged_in(format!("oras login --plain-http --username deploy --password '{PASSWORD}' {host}"));
+    scene.plane().put(&json!({
+        "apiVersion": "v1",
+        "kind": "Secret",
+        "metadata": {"name": "registry", "namespace": HOME, "labels": {"holdfast.dev/secret-type": "repo-creds"}},
+        "stringData": {"url": format!("oci://{host}"), "username": "deploy", "password": PASSWORD},
+    }));
     let (repo, kubeconfig) = (scene.repo.url(), scene.plane().kubeconfig().display().to_string());
-    let variables =
-        [("REGISTRY", &*registry.host), ("REPO", &repo), ("NAMESPACE", &scene.namespace), ("KUBECONFIG", &kubeconfig)];
+    let variables = [
+        ("REGISTRY", &*registry.host),
+        ("REPO", &repo),
+        ("NAMESPACE", &scene.namespace),
+        ("KUBECONFIG", &kubeconfig),
+        ("DOCKER_CONFIG", &logins),
+    ];
     follow(parts().1, &project, &variables);
 
     let status = plugin_reaches(&scene, "mirror", "Loaded");
@@ -101,9 +125,9 @@ fn a_plugin_goes_from_new_through_a_registry_into_the_cluster_and_is_upgraded() 
     assert_eq!(pod["containers"][0]["image"], "mirror.example.com/cache/nginx");
 
     let reference = format!("{}/plugins/mirror:0.1.0", registry.host);
-    let shown = exits(0, &project, &format!("holdfast plugin inspect {reference}"));
+    let shown = logged_in(format!("holdfast plugin inspect {reference}"));
     assert_mentions(&shown, &["mirror 0.1.0", &digest(&first)]);
-    let manifest = stdout_of(&mut shell(&project, &format!("oras manifest fetch --plain-http {reference}")));
+    let manifest = logged_in(format!("oras manifest fetch --plain-http {reference}"));
     let layer = serde_json::from_str::<Value>(&manifest).unwrap()["layers"][0].take();
     assert_eq!((&layer["mediaType"], &layer["digest"]), (&json!("application/wasm"), &json!(digest(&first))));
 }

@@ -45,6 +45,9 @@ fn each_way_of_failing_to_load_says_what_to_do() {
     needy["grants"] = json!(["secrets"]);
     declare_plugin(&scene, "mine", needy);
     plugin_reaches(&scene, "mine", "Loaded");
+    // Within 0.1, only the functions that a plugin calls count.
+    declare_plugin(&scene, "mine", served(&rewritten("@0.1.0", "@0.1.7")));
+    plugin_reaches(&scene, "mine", "Loaded");
 }
 
 #[test]
