@@ -1,15 +1,9 @@
 //! The Python starter, which also stands for every guest that uses WASI.
 
-use std::{
-    fs,
-    net::TcpListener,
-    path::PathBuf,
-    sync::LazyLock,
-    time::{Duration, SystemTime},
-};
+use std::{fs, net::TcpListener, path::PathBuf, sync::LazyLock, time::SystemTime};
 
 use holdfast_api::HOME;
-use holdfast_test_support::{Repo, config_map, stdout_of};
+use holdfast_test_support::{Repo, config_map, stdout_of, until};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -127,6 +121,12 @@ fn the_controller_runs_python_and_keeps_nothing_between_renders() {
     }
 }
 
+fn processor_seconds(pid: u32) -> u64 {
+    const TICKS_A_SECOND: u64 = 100;
+    let stat = fs::read_to_string(format!("/proc/{pid}/stat")).unwrap();
+    stat.split(' ').nth(13).unwrap().parse::<u64>().unwrap() / TICKS_A_SECOND
+}
+
 #[test]
 fn compiling_a_large_plugin_does_not_stall_another_application() {
     // A custom section of its own makes a component one that no cache holds.
@@ -134,10 +134,10 @@ fn compiling_a_large_plugin_does_not_stall_another_application() {
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap().as_nanos().to_le_bytes();
         [component, b"\0\x12\x01x", &now].concat()
     };
-    let large = uncompiled(&component());
-    let (scene, digest, (url, downloads)) = (scene(), digest(&large), serve(large));
-    declare_plugin(&scene, "large", json!({"url": url, "digest": digest}));
-    downloads.recv_timeout(Duration::from_secs(90)).unwrap();
+    let (large, scene) = (served(&uncompiled(&component())), scene());
+    declare_plugin(&scene, "large", large);
+    // Nothing else that this controller does takes so much time.
+    until("the compiler to be at work", || (processor_seconds(scene.controller.as_ref()?.pid()) >= 5).then_some(()));
 
     // This one has to be compiled as well.
     declare_plugin(&scene, "small", served(&uncompiled(bundled("directory"))));

@@ -2,9 +2,7 @@
 
 use std::{
     fs,
-    io::{BufRead, BufReader},
     path::{Path, PathBuf},
-    process::{Child, Command, Stdio},
     sync::LazyLock,
 };
 
@@ -14,7 +12,11 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::workshop::{copy_folder, digest, exits, kept, plugin_reaches, shell};
-use crate::{render::project::assert_mentions, scene};
+use crate::{
+    render::project::assert_mentions,
+    scene,
+    servers::{http::PASSWORD, registry::Registry},
+};
 
 const TUTORIAL: &str = include_str!("../../../docs/plugin-tutorial.md");
 
@@ -48,50 +50,12 @@ fn a_new_project_builds_and_passes_its_tests_with_nothing_from_our_checkout() {
     assert!(fs::read(PROJECT.join("mirror.wasm")).unwrap().starts_with(b"\0asm\x0d\0\x01\0"), "a component");
 }
 
-const PASSWORD: &str = "s3cret/p@ss";
-
-/// `deploy`, and the bcrypt hash of [`PASSWORD`].
-const HTPASSWD: &str = "deploy:$2a$04$abcdefghijklmnopqrstuunZk8bZm1gQWC/pTHCuimvmx4Uz0DIS.\n";
-
-struct Registry {
-    host: String,
-    process: Child,
-}
-
-impl Registry {
-    fn start(dir: &Path) -> Self {
-        let config = json!({
-            "version": "0.1",
-            "log": {"accesslog": {"disabled": true}},
-            "storage": {"inmemory": {}},
-            "http": {"addr": "127.0.0.1:0"},
-            "auth": {"htpasswd": {"realm": "test", "path": "htpasswd"}},
-        });
-        fs::write(dir.join("htpasswd"), HTPASSWD).unwrap();
-        fs::write(dir.join("registry.yaml"), config.to_string()).unwrap();
-        let mut command = Command::new("docker-registry");
-        command.current_dir(dir).args(["serve", "registry.yaml"]).stderr(Stdio::piped());
-        let mut process = command.spawn().expect("docker-registry");
-        let mut log = BufReader::new(process.stderr.take().unwrap()).lines().map_while(Result::ok);
-        let host = log.find_map(|line| Some(line.split_once("listening on ")?.1.split('"').next()?.to_owned()));
-        std::thread::spawn(move || log.for_each(drop));
-        Self { host: host.expect("the registry did not start"), process }
-    }
-}
-
-impl Drop for Registry {
-    fn drop(&mut self) {
-        let _ = self.process.kill();
-        let _ = self.process.wait();
-    }
-}
-
 #[test]
 #[ignore = "needs system packages: ./dev test --system"]
 fn a_plugin_goes_from_new_through_a_registry_into_the_cluster_and_is_upgraded() {
     let first = fs::read(PROJECT.join("mirror.wasm")).unwrap();
     let scene = scene();
-    let (project, registry) = (scene.dir().join("mirror"), Registry::start(scene.dir()));
+    let (project, registry) = (scene.dir().join("mirror"), Registry::with_passwords());
     copy_folder(&PROJECT, &project);
     scene
         .repo

@@ -30,7 +30,7 @@ fn each_way_of_failing_to_load_says_what_to_do() {
         assert_eq!((&condition(&status, "Ready")["status"], &status["digest"]), (&json!("False"), &Value::Null));
     };
     let other = digest(b"other");
-    let wrong = json!({"url": serve(misbehaving().to_vec()).0, "digest": other});
+    let wrong = json!({"url": served(misbehaving())["url"], "digest": other});
     fails(wrong, "DigestMismatch", &[&digest(misbehaving()), &other, "spec.digest"]);
     let absent = json!({"git": {"repoURL": scene.repo.url(), "path": "mine.wasm"}, "digest": other});
     fails(absent, "SourceUnavailable", &[&commit[..10], "no file mine.wasm"]);

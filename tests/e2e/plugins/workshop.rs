@@ -2,18 +2,16 @@
 
 use std::{
     env, fs,
-    io::{BufRead, BufReader, Write},
-    net::TcpListener,
     path::{Path, PathBuf},
     process::Command,
-    sync::mpsc,
-    thread,
 };
 
 use holdfast_api::HOME;
 use holdfast_source::Digest;
 use holdfast_test_support::{Scene, condition, stdout_of, until};
 use serde_json::{Value, json};
+
+use crate::servers::http;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_holdfast");
 
@@ -50,21 +48,6 @@ pub fn copy_folder(from: &Path, to: &Path) {
     stdout_of(Command::new("cp").arg("-R").args([from, to]));
 }
 
-/// Serves a component on loopback. Gives its URL, and a message for each download that has ended.
-pub fn serve(component: Vec<u8>) -> (String, mpsc::Receiver<()>) {
-    let (listener, (served, downloads)) = (TcpListener::bind("127.0.0.1:0").unwrap(), mpsc::channel());
-    let url = format!("http://{}/plugin.wasm", listener.local_addr().unwrap());
-    thread::spawn(move || {
-        for mut stream in listener.incoming().flatten() {
-            BufReader::new(&stream).lines().map_while(Result::ok).find(String::is_empty);
-            let head = format!("HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: {}\r\n\r\n", component.len());
-            // The test may be over.
-            let _ = stream.write_all(&[head.as_bytes(), &component].concat()).map(|()| served.send(()));
-        }
-    });
-    (url, downloads)
-}
-
 pub fn digest(component: &[u8]) -> String {
     Digest::of(component).to_string()
 }
@@ -79,7 +62,9 @@ pub fn declare_plugin(scene: &Scene, name: &str, spec: Value) {
 
 /// The spec of a Plugin whose component is served over the web.
 pub fn served(component: &[u8]) -> Value {
-    json!({"url": serve(component.to_vec()).0, "digest": digest(component)})
+    let body = component.to_vec();
+    let server = http::serve("http", move |_| http::ok(body.clone()));
+    json!({"url": format!("{server}/plugin.wasm"), "digest": digest(component)})
 }
 
 /// Waits for a Plugin's status to give this reason for its current spec.

@@ -5,7 +5,11 @@ use std::{collections::BTreeMap, fs, io, path::Path, sync::Arc};
 use anyhow::{Context as _, bail};
 use holdfast_api::{ApplicationSpec, Params, Source, Stage};
 use holdfast_manifest::yaml;
-use holdfast_render::{ClusterFacts, ConfigMaps, Context, Data, Job, Live, Lookup, Pipeline, Secrets, Seed, Variable};
+use holdfast_objects::Refusal;
+use holdfast_render::{
+    ClusterFacts, ConfigMaps, Context, Data, DeclaredPlugins, Job, Live, Lookup, Pipeline, Plugin, Secrets, Seed,
+    Variable,
+};
 use holdfast_source::Folder;
 use serde_json::Value;
 
@@ -33,9 +37,21 @@ struct Fixture {
     live: Vec<Value>,
 }
 
-pub fn job(dir: &Path, plugin: &str) -> anyhow::Result<Job> {
+/// The plugin under test. It goes by its own name, so that messages and its seed do not depend on its file's.
+pub struct Subject {
+    pub name: String,
+    pub plugin: Plugin,
+}
+
+impl DeclaredPlugins for Subject {
+    fn find(&self, name: &str) -> Option<Result<Plugin, Refusal>> {
+        (name == self.name).then(|| Ok(self.plugin.clone()))
+    }
+}
+
+pub fn job(dir: &Path, subject: Arc<Subject>) -> anyhow::Result<Job> {
     let fixture = Arc::new(Fixture::read(&dir.join("fixture.yaml"))?);
-    let stage = Stage { name: plugin.to_owned(), params: fixture.params.clone(), ..Stage::default() };
+    let stage = Stage { name: subject.name.clone(), params: fixture.params.clone(), ..Stage::default() };
     let plugins = [&fixture.input[..], &[stage]].concat();
     let source = Source { path: fixture.path.clone(), plugins, ..Source::default() };
     let mut pipeline = Pipeline::of(&source, &ConfigMaps::new()).map_err(|why| anyhow::anyhow!("{why}"))?;
@@ -49,6 +65,7 @@ pub fn job(dir: &Path, plugin: &str) -> anyhow::Result<Job> {
             version: fixture.kube_version.clone(),
             api_versions: Ok(fixture.api_versions.clone().map(Into::into)),
         },
+        plugins: Some(subject),
         secrets: Some(fixture.clone()),
         live: Some(fixture.clone()),
         seeds: Some(Arc::new(SEED)),

@@ -3,6 +3,7 @@
 use std::{
     fs,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use anyhow::{Context as _, bail};
@@ -10,7 +11,10 @@ use holdfast_manifest::yaml;
 use holdfast_render::{Rendering, UseCache};
 use similar::TextDiff;
 
-use super::{Examined, build, fixture};
+use super::{
+    Examined, build,
+    fixture::{self, Subject},
+};
 use crate::Exit;
 
 const OBJECTS: &str = "expected.yaml";
@@ -44,14 +48,14 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     let file = args.component.clone().map_or_else(|| build::project(&args.dir), Ok)?;
     let renderer = super::renderer();
     let examined = Examined::new(&renderer, &file.display().to_string(), super::read(&file)?)?;
-    let (name, mut plugin) = (&examined.description.name, examined.plugin.clone());
+    let mut plugin = examined.plugin.clone();
     // No more than it declares, so that a forgotten need fails here and not in a cluster.
     plugin.grants = examined.needed_grants().into_iter().collect();
-    renderer.declare(name, Some(Ok(plugin)));
+    let subject = Arc::new(Subject { name: examined.description.name, plugin });
 
     let mut failed = 0;
     for (title, dir) in &fixtures {
-        let job = fixture::job(dir, name)?;
+        let job = fixture::job(dir, subject.clone())?;
         let [first, second] = [(); 2].map(|()| renderer.render(&job, UseCache::No));
         let (outcome, again, expected) = (Outcome::of(&first), Outcome::of(&second), Outcome::recorded(dir)?);
         if outcome != again {

@@ -73,7 +73,7 @@ impl Interfaces {
         } else {
             return Ok(());
         };
-        Err(Reason::PluginInvalid.because(why))
+        Err(Reason::PluginInvalid.because(format!("not a usable plugin: {why}")))
     }
 }
 
