@@ -4,6 +4,7 @@ mod controller;
 mod corpus_kustomize;
 mod guard;
 mod helm;
+mod plugins;
 mod production;
 mod render;
 mod secrets;

@@ -5,6 +5,7 @@ mod corpus;
 mod helm;
 mod kustomize;
 mod planner;
+mod plugin;
 mod render;
 mod secrets;
 mod timing;
@@ -17,6 +18,7 @@ type Group = (&'static str, fn(&mut Table));
 
 const GROUPS: &[Group] = &[
     ("render", render::run),
+    ("plugin", plugin::run),
     ("planner", planner::run),
     ("kustomize", kustomize::run),
     ("helm", helm::run),
