@@ -5,15 +5,24 @@ use std::{io::IsTerminal, net::SocketAddr, path::PathBuf, time::Duration};
 use holdfast_controller::SANDBOX_SLOTS;
 use holdfast_render::{Lifetime, Limits};
 use tokio::signal::unix::{SignalKind, signal};
-use tracing_subscriber::{filter::LevelFilter, filter::Targets, prelude::*};
+use tracing_subscriber::{
+    filter::{LevelFilter, filter_fn},
+    prelude::*,
+};
 
-use crate::{access::Access, cluster::Connection};
+use crate::{access::Access, cluster::Connection, traces};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Answer /healthz and /readyz here, such as 0.0.0.0:8080.
+    /// Answer /healthz, /readyz and /metrics here, such as 0.0.0.0:8080.
     #[arg(long, value_name = "ADDR")]
     listen: Option<SocketAddr>,
+    /// Take webhooks here, such as 0.0.0.0:8081. Nothing else is served on this port.
+    #[arg(long, value_name = "ADDR")]
+    listen_webhooks: Option<SocketAddr>,
+    /// Send traces to this OTLP/HTTP collector, such as http://collector:4318 [default: from OTEL_EXPORTER_OTLP_*].
+    #[arg(long, value_name = "URL")]
+    otlp_endpoint: Option<String>,
     /// Split the Applications among this many replicas. Any more replicas stand by.
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=64))]
     shards: u32,
@@ -48,7 +57,9 @@ enum LogFormat {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
-    start_logging(&args);
+    let identity = args.identity.clone().unwrap_or_else(holdfast_sync::nonce);
+    let (recorder, exporter) = traces::start(args.otlp_endpoint.as_deref(), &identity)?.unzip();
+    start_logging(&args, recorder);
     let limits = Limits { time: args.plugin_timeout, memory_bytes: args.plugin_memory << 20, ..Limits::default() };
     let render = holdfast_render::Options {
         plugin_dir: args.plugin_dir,
@@ -69,20 +80,31 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         render,
         policy: args.access.policy(),
         listen: args.listen,
-        identity: args.identity.unwrap_or_else(holdfast_sync::nonce),
+        listen_webhooks: args.listen_webhooks,
+        identity,
         shards: args.shards,
     };
-    holdfast_controller::run(options, stop).await
+    let result = holdfast_controller::run(options, stop).await;
+    if let Some(exporter) = exporter {
+        exporter.flush().await;
+    }
+    result
 }
 
-fn start_logging(args: &Args) {
+fn start_logging(args: &Args, recorder: Option<traces::Recorder>) {
     let is_terminal = std::io::stderr().is_terminal();
     // Libraries stay silent: at their verbose levels, and when they cannot parse one, they log whole objects.
-    let ours = Targets::new().with_target("holdfast", args.log_level);
-    let (registry, lines) =
-        (tracing_subscriber::registry().with(ours), tracing_subscriber::fmt::layer().with_writer(std::io::stderr));
-    match args.log_format.unwrap_or(if is_terminal { LogFormat::Text } else { LogFormat::Json }) {
-        LogFormat::Text => registry.with(lines.with_ansi(is_terminal).with_target(false)).init(),
-        LogFormat::Json => registry.with(lines.json().flatten_event(true).with_target(false)).init(),
-    }
+    let (level, is_ours) = (args.log_level, |it: &tracing::Metadata<'_>| it.target().starts_with("holdfast"));
+    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
+    let lines = match args.log_format.unwrap_or(if is_terminal { LogFormat::Text } else { LogFormat::Json }) {
+        LogFormat::Text => lines.with_ansi(is_terminal).boxed(),
+        LogFormat::Json => lines.json().flatten_event(true).boxed(),
+    };
+    // Without a recorder nothing wants spans, so none is made.
+    let mut layers =
+        vec![lines.with_filter(filter_fn(move |it| is_ours(it) && !it.is_span() && *it.level() <= level)).boxed()];
+    layers.extend(
+        recorder.map(|recorder| recorder.with_filter(filter_fn(move |it| is_ours(it) && it.is_span())).boxed()),
+    );
+    tracing_subscriber::registry().with(layers).init();
 }

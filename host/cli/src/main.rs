@@ -6,6 +6,7 @@ mod controller;
 mod output;
 mod registry_logins;
 mod render;
+mod traces;
 
 use std::{process::ExitCode, time::Duration};
 

@@ -9,6 +9,7 @@ use holdfast_plan::Millis;
 use holdfast_sync::{Ledger, LedgerError, Loaded, Memory, Settings, now};
 use parking_lot::Mutex;
 use tokio::sync::watch;
+use tracing::{Instrument, field::Empty};
 
 use crate::{
     app::App,
@@ -144,12 +145,24 @@ impl Actor {
         loop {
             fleet.mark_unchanged();
             statuses.mark_unchanged();
+            let span = tracing::info_span!(
+                "pass",
+                app = self.app.name,
+                namespace = self.app.tenant.name,
+                reason = Empty,
+                failed = Empty
+            );
             // Boxed, so that a sleeping task is small.
-            let wait = AssertUnwindSafe(self.reconcile().boxed()).catch_unwind().await.unwrap_or_else(|_| {
-                tracing::error!(app = self.app.name, "a pass panicked; this is a bug in Holdfast");
-                (self.must_reload, self.memory) = (true, <_>::default());
-                Wait { failed: true, ..Wait::default() }
-            });
+            let wait =
+                AssertUnwindSafe(self.reconcile().instrument(span).boxed()).catch_unwind().await.unwrap_or_else(|_| {
+                    tracing::error!(
+                        app = self.app.name,
+                        namespace = self.app.tenant.name,
+                        "a pass panicked; this is a bug in Holdfast"
+                    );
+                    (self.must_reload, self.memory) = (true, <_>::default());
+                    Wait { failed: true, ..Wait::default() }
+                });
             if !wait.failed {
                 (self.retry_at, failures) = (None, 0);
             } else if self.retry_at.is_none_or(|due| due <= now()) {

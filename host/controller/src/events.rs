@@ -8,7 +8,7 @@ use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, watch};
 
-use crate::app::App;
+use crate::{app::App, metrics};
 
 /// Two whole Applications' deletes. Past that the log line is all there is.
 const MAX_QUEUED: usize = 20_000;
@@ -45,6 +45,7 @@ impl Events {
     }
 
     pub fn record(&self, app: &App, Event { warning, reason, message }: Event) {
+        metrics::event_recorded(reason);
         let message = app.shown(&message, MAX_MESSAGE_BYTES);
         if warning {
             tracing::warn!(app = app.name, namespace = app.tenant.name, reason, "{message}");

@@ -13,11 +13,18 @@ use holdfast_render::{Remote, with_refs};
 use holdfast_source::{Fetcher, Provenance, SharedTree, Sources};
 use parking_lot::{Mutex, RwLock};
 use tokio::sync::{Semaphore, watch};
+use tracing::Instrument;
 
-use crate::credentials::{self, RepositorySecret};
+use crate::{
+    credentials::{self, RepositorySecret},
+    metrics::{self, Queue},
+};
 
 /// A remote that fails is asked again at least this often.
 const RETRY: Duration = Duration::from_secs(15);
+
+/// Between one feed's polls for webhooks. A push that arrives meanwhile is seen by the next.
+const PUSH_PAUSE: Duration = Duration::from_secs(1);
 
 /// Polls and fetches at once. Each takes a thread, which a dead remote keeps for a while.
 const OPERATORS_FETCHES: usize = 128;
@@ -82,6 +89,8 @@ pub struct Feed {
     polling: tokio::sync::Mutex<()>,
     /// Notifies only of a new commit or a new error.
     latest: watch::Sender<Option<Head>>,
+    /// When a webhook last said that the subject has changed.
+    pushed: watch::Sender<Instant>,
 }
 
 #[derive(Clone)]
@@ -119,9 +128,16 @@ impl Feeds {
         }
         let slot = feeds.entry((subject.clone(), interval)).or_default();
         slot.upgrade().unwrap_or_else(|| {
-            let feed = Arc::new(Feed { feeds: self.clone(), subject, polling: <_>::default(), latest: <_>::default() });
+            let (pushed, pushes) = watch::channel(Instant::now());
+            let feed = Arc::new(Feed {
+                feeds: self.clone(),
+                subject,
+                polling: <_>::default(),
+                latest: <_>::default(),
+                pushed,
+            });
             *slot = Arc::downgrade(&feed);
-            tokio::spawn(keep_polling(slot.clone(), interval));
+            tokio::spawn(keep_polling(slot.clone(), interval, pushes));
             feed
         })
     }
@@ -136,6 +152,14 @@ impl Feeds {
     pub fn retry_failed(&self) {
         for feed in self.feeds.lock().values().filter_map(Weak::upgrade).filter(|feed| feed.has_failed()) {
             tokio::spawn(async move { drop(feed.head(Some(Instant::now())).await) });
+        }
+    }
+
+    pub fn poll_where(&self, is_pushed: impl Fn(&Remote) -> bool, heard: Instant) {
+        for feed in self.feeds.lock().values().filter_map(Weak::upgrade) {
+            if feed.subject.parts.iter().any(|(remote, _)| is_pushed(remote)) {
+                feed.pushed.send_replace(heard);
+            }
         }
     }
 
@@ -155,7 +179,7 @@ impl Feeds {
             };
             operators.as_ref().filter(|_| own.is_empty()).map_or(own, shared)
         });
-        let turn = self.turns.clone().acquire_owned().await;
+        let turn = metrics::queued(Queue::Fetch, self.turns.clone().acquire_owned()).await;
         let done = tokio::task::spawn_blocking(move || {
             let _turn = turn;
             work(
@@ -176,7 +200,8 @@ impl Feeds {
                 remote.fetch(fetcher, provenance, not_before)
             })
         };
-        let parts = try_join_all(subject.parts.iter().cloned().map(fetch)).await?;
+        let parts =
+            try_join_all(subject.parts.iter().cloned().map(fetch)).instrument(tracing::info_span!("fetch")).await?;
         let named: Vec<_> =
             subject.parts.iter().zip(&parts).map(|((_, name), part)| (name.as_deref(), part.tree.clone())).collect();
         let commit = parts.iter().map(|part| part.commit.as_str()).collect::<Vec<_>>().join(",");
@@ -222,12 +247,17 @@ impl Feed {
     }
 }
 
-async fn keep_polling(feed: Weak<Feed>, interval: Duration) {
+async fn keep_polling(feed: Weak<Feed>, interval: Duration, mut pushes: watch::Receiver<Instant>) {
     let mut last = Instant::now();
     loop {
-        tokio::time::sleep(interval.saturating_sub(last.elapsed()).min(RETRY)).await;
+        let pushed = tokio::time::timeout(interval.saturating_sub(last.elapsed()).min(RETRY), pushes.changed()).await;
         let Some(feed) = feed.upgrade() else { return };
-        if feed.has_failed() {
+        if pushed.is_ok() {
+            let heard = *pushes.borrow_and_update();
+            feed.head(Some(heard)).await;
+            tokio::time::sleep(PUSH_PAUSE).await;
+            continue;
+        } else if feed.has_failed() {
             feed.head(Some(Instant::now())).await;
         } else if last.elapsed() >= interval {
             // A poll that another revision of the repository made since our last one will do.

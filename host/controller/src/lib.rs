@@ -14,6 +14,8 @@ mod followers;
 mod hash_key;
 mod inputs;
 mod lease;
+mod memory;
+mod metrics;
 mod order;
 mod other_shard;
 mod outlook;
@@ -30,19 +32,24 @@ mod survey;
 mod tenant;
 mod vault_login;
 mod watch;
+mod webhook;
 mod world;
 
 use std::{
     net::SocketAddr,
     sync::{
-        Arc,
+        Arc, OnceLock,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
     time::{Duration, Instant},
 };
 
 use anyhow::{Context, anyhow, ensure};
-use axum::{Router, http::StatusCode, routing::get};
+use axum::{
+    Router,
+    http::{StatusCode, header::CONTENT_TYPE},
+    routing::get,
+};
 use holdfast_api::GROUP;
 use holdfast_render::Renderer;
 use holdfast_source::{Policy, Sources};
@@ -75,8 +82,9 @@ pub struct Options {
     pub render: holdfast_render::Options,
     /// Where URLs that the operator did not write may lead.
     pub policy: Policy,
-    /// Where to answer `/healthz` and `/readyz`.
+    /// Where to answer `/healthz`, `/readyz` and `/metrics`.
     pub listen: Option<SocketAddr>,
+    pub listen_webhooks: Option<SocketAddr>,
     /// This replica's name in its Lease. No two that run at once may have the same.
     pub identity: String,
     pub shards: u32,
@@ -85,10 +93,18 @@ pub struct Options {
 /// Runs until `stop` completes, or another replica takes the lease. Stopping is safe at any moment.
 pub async fn run(options: Options, stop: impl Future<Output = ()>) -> anyhow::Result<()> {
     let (ready, mut stop) = (Arc::new(AtomicBool::new(false)), std::pin::pin!(stop));
+    #[cfg(target_env = "gnu")]
+    memory::keep_giving_back();
+    let running = Arc::new(OnceLock::<Arc<Shared>>::new());
     if let Some(address) = options.listen {
-        serve_probes(address, ready.clone()).await?;
+        let running = running.clone();
+        let scrape = move || metrics::scrape(running.get().map(Arc::as_ref), options.shards);
+        serve_probes(address, ready.clone(), scrape).await?;
     }
     let home = Home::connect(options.kube)?;
+    if let Some(address) = options.listen_webhooks {
+        webhook::serve(address, home.cluster.client()).await?;
+    }
     let elect = async {
         let discovered = await_crds(&home.cluster).await?;
         let mut election =
@@ -102,14 +118,15 @@ pub async fn run(options: Options, stop: impl Future<Output = ()>) -> anyhow::Re
         () = &mut stop => return Ok(()),
     };
 
-    let (fence, mut running) = (home.fence.clone(), None);
+    let fence = home.fence.clone();
     let work = async {
         let (key, plugin_dir) = (hash_key::load(&home.cluster).await?, options.render.plugin_dir.clone());
         let sources = Sources::new(
             options.render.cache_dir.clone().unwrap_or_else(std::env::temp_dir).join("sources"),
             options.policy,
         );
-        let shared = running.insert(Shared::new(home, shard, key, Renderer::new(options.render), sources));
+        let shared = running.get_or_init(|| Shared::new(home, shard, key, Renderer::new(options.render), sources));
+        let _pushes = webhook::hear(shared).await;
         let _watches = inputs::start(shared, plugin_dir).await;
         tracing::info!(kubernetes = discovered.version, lease = shard.lease_name(), "controller started");
         loop {
@@ -123,7 +140,7 @@ pub async fn run(options: Options, stop: impl Future<Output = ()>) -> anyhow::Re
         () = stop => Ok(()),
     };
     tracing::info!("controller stopping");
-    if let Some(shared) = running.filter(|_| result.is_ok()) {
+    if let Some(shared) = running.get().filter(|_| result.is_ok()) {
         shared.apps.read().values().filter_map(|app| app.task.lock().take()).for_each(|task| task.abort());
         tokio::join!(shared.events.flush(), tokio::time::sleep(DRAIN));
     }
@@ -149,13 +166,21 @@ async fn await_crds(cluster: &Cluster) -> anyhow::Result<Arc<Discovered>> {
     }
 }
 
-async fn serve_probes(address: SocketAddr, ready: Arc<AtomicBool>) -> anyhow::Result<()> {
+async fn serve_probes(
+    address: SocketAddr,
+    ready: Arc<AtomicBool>,
+    scrape: impl Fn() -> String + Clone + Send + Sync + 'static,
+) -> anyhow::Result<()> {
     let listener =
         tokio::net::TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
-    tracing::info!(address = %listener.local_addr()?, "serving /healthz and /readyz");
+    tracing::info!(address = %listener.local_addr()?, "serving /healthz, /readyz and /metrics");
     let readiness =
         move || async move { if ready.load(Relaxed) { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE } };
-    let routes = Router::new().route("/healthz", get(StatusCode::OK)).route("/readyz", get(readiness));
+    let metrics = move || async move { ([(CONTENT_TYPE, metrics::CONTENT_TYPE)], scrape()) };
+    let routes = Router::new()
+        .route("/healthz", get(StatusCode::OK))
+        .route("/readyz", get(readiness))
+        .route("/metrics", get(metrics));
     tokio::spawn(axum::serve(listener, routes).into_future());
     Ok(())
 }

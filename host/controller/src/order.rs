@@ -3,6 +3,7 @@
 use std::{
     collections::BTreeSet,
     sync::{Arc, LazyLock},
+    time::Instant,
 };
 
 use holdfast_api::{ApplicationSpec, Source};
@@ -15,6 +16,7 @@ use crate::{
     app::App,
     asked::{Asked, RemotesOf},
     feed::Checkout,
+    metrics::{self, Queue},
     shared::Shared,
     tenant::Tenant,
 };
@@ -83,11 +85,17 @@ impl Shared {
     /// Renders again without the cache, and says whether that gives other objects.
     pub async fn second_render_differs(self: &Arc<Self>, app: &App, made: &Made) -> Result<bool, Refusal> {
         let jobs = made.jobs.clone();
-        let second = self.blocking(app, move |shared| shared.renderer.render_sources(&jobs, UseCache::No)).await?;
+        let second = self.blocking(app, move |shared| shared.render(&jobs, UseCache::No)).await?;
         match second.result {
             Err(refusal) if refusal.reason.may_pass() => Err(refusal),
             result => Ok(!result.is_ok_and(|rendered| rendered.same_as(&made.rendered))),
         }
+    }
+
+    fn render(&self, jobs: &[Option<Job>], use_cache: UseCache) -> Rendering {
+        let (began, rendering) = (Instant::now(), self.renderer.render_sources(jobs, use_cache));
+        metrics::rendered(began.elapsed());
+        rendering
     }
 
     /// Runs on one of the tenant's turns.
@@ -96,10 +104,11 @@ impl Shared {
         app: &App,
         work: impl FnOnce(&Self) -> T + Send + 'static,
     ) -> Result<T, Refusal> {
-        let (turn, this) = (app.tenant.render_turns.clone().acquire_owned().await, self.clone());
+        let turn = metrics::queued(Queue::Render, app.tenant.render_turns.clone().acquire_owned()).await;
+        let (this, span) = (self.clone(), tracing::Span::current());
         let done = tokio::task::spawn_blocking(move || {
             let _turn = turn;
-            work(&this)
+            span.in_scope(|| work(&this))
         });
         done.await.map_err(|why| Reason::HostCallFailed.because(format!("the render was cut short: {why}")))
     }
@@ -119,7 +128,7 @@ impl Order {
             })
         });
         let jobs: Vec<_> = jobs.collect();
-        let rendering = shared.renderer.render_sources(&jobs, self.use_cache);
+        let rendering = shared.render(&jobs, self.use_cache);
         let (reads, stores) = (rendering.reads.clone(), rendering.stores.clone());
         Ok(Attempt { result: self.fit(shared, jobs, rendering, &checkout), reads, stores })
     }

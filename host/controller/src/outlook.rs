@@ -161,6 +161,7 @@ impl Shared {
             earlier,
         };
         let Attempt { result, reads, stores } = self.make(app, order).await;
+        app.looked_up.ids.lock().retain(|id| asked.record.lock().lookups.contains_key(id));
         let refresh_at =
             app.tenant.stores.refresh_interval(&stores).map(|interval| now() + interval.as_millis() as Millis);
         let store_changes = (!stores.is_empty()).then_some(store_changes);

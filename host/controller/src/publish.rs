@@ -8,6 +8,7 @@ use serde_json::json;
 use crate::{
     actor::Actor,
     app::Definition,
+    metrics,
     status::{self, Outcome},
 };
 
@@ -19,7 +20,7 @@ impl Actor {
             return true;
         }
         if let Err(error) = self.shared.home.set_status(&self.app.path(), &self.app.uid, &json!(status)).await {
-            tracing::warn!(app = self.app.name, %error, "cannot write the status");
+            tracing::warn!(app = self.app.name, namespace = self.app.tenant.name, %error, "cannot write the status");
             return false;
         }
         for (kind, bad, reason) in
@@ -33,6 +34,7 @@ impl Actor {
                 .into_iter()
                 .for_each(|message| self.warn(reason, message));
         }
+        metrics::status_written(definition, outcome, &self.status, &status);
         self.status = status;
         true
     }

@@ -9,12 +9,14 @@ use holdfast_api::{Action, SyncState};
 use holdfast_objects::{Reason, Refusal};
 use holdfast_plan::{Inventory, Occasion, Version};
 use holdfast_sync::{ApiError, Cluster, Error, Event, Goal, Ledger, LedgerError, Pass, Settings, World, nonce, now};
+use tracing::{Instrument, Span, info_span};
 
 use crate::{
     actor::{Actor, Wait},
     app::Definition,
     destination::Route,
     feed::Subject,
+    metrics::{self, Queue},
     order::Made,
     outlook::{Again, Outlook},
     status::Outcome,
@@ -44,6 +46,7 @@ impl Actor {
                 self.must_reload |= matches!(error, Error::Ledger(_));
                 tracing::warn!(
                     app = self.app.name,
+                    namespace = self.app.tenant.name,
                     error = self.app.shown(&error.to_string(), 2000),
                     "the pass ended early"
                 );
@@ -77,6 +80,10 @@ impl Actor {
         let reported = outcome.is_gone
             || (self.settle_approvals(&inventory).await & self.publish(&definition, &outcome, &inventory).await
                 && self.finish_renewal(&outcome).await);
+
+        Span::current()
+            .record("reason", self.status.condition("Ready").map(|ready| ready.reason.as_str()))
+            .record("failed", outcome.refusal.is_some() || outcome.error.is_some());
 
         let may_pass =
             outcome.refusal.as_ref().is_some_and(|it| it.reason.may_pass() && it.reason != Reason::SourceUnavailable);
@@ -121,7 +128,7 @@ impl Actor {
         };
 
         let shared = self.shared.clone();
-        let _turn = route.lane.passes.acquire().await;
+        let _turn = metrics::queued(Queue::Sync, route.lane.passes.acquire()).await;
         let world = Surroundings {
             shared: &shared,
             app: &self.app,
@@ -144,7 +151,7 @@ impl Actor {
             Ok(made) => made,
             Err(refusal) => {
                 outcome.refusal = Some(refusal.clone());
-                outcome.report = pass.maintain().await?;
+                outcome.report = pass.maintain().instrument(info_span!("sync")).await?;
                 return Ok(());
             }
         };
@@ -173,7 +180,8 @@ impl Actor {
                 inventory.request_prune();
             }
         }
-        outcome.report = pass.converge(&Goal { target: made.target.clone(), version }).await?;
+        outcome.report =
+            pass.converge(&Goal { target: made.target.clone(), version }).instrument(info_span!("sync")).await?;
         if let Some(release) =
             self.ledger.saved().inventory.history.last().filter(|it| it.version.digest == made.target.digest)
         {

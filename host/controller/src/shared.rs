@@ -149,7 +149,13 @@ impl Shared {
 
     /// Reads the table of who holds what in the cluster that an Application's objects are in.
     pub fn fleet<T>(&self, app: &App, read: impl FnOnce(&mut Fleet) -> T) -> T {
-        read(self.fleets.lock().entry(app.server()).or_default())
+        let (server, mut fleets) = (app.server(), self.fleets.lock());
+        let fleet = fleets.entry(server.clone()).or_default();
+        let result = read(fleet);
+        if fleet.is_empty() {
+            fleets.remove(&server);
+        }
+        result
     }
 
     /// Changes that table, and wakes those whom that concerns.

@@ -18,6 +18,9 @@ use crate::{sharing::SharedWith, vault_login};
 /// How often tokens are looked at. It makes no request unless one is due for renewal.
 const TOKEN_CHECK: Duration = Duration::from_secs(1);
 
+/// Once `valuesFrom` has asked for this many Secrets, all of the namespace's count as asked for.
+const MAX_NAMED: usize = 10_000;
+
 pub struct Stores {
     tenant: String,
     /// Unless these are the operator's own.
@@ -105,7 +108,7 @@ impl Stores {
             .filter(|(_, it)| uses_it(&it.spec))
             .map(|(name, it)| (name.clone(), (it.spec.clone(), it.shared_with.clone())))
             .collect();
-        let is_named = state.named_by_applications.contains(name);
+        let is_named = state.named_by_applications.len() == MAX_NAMED || state.named_by_applications.contains(name);
         state.changes += u64::from(is_named);
         users.into_iter().map(|(name, spec)| state.put(&name, Some(spec))).count() > 0 || is_named
     }
@@ -227,7 +230,11 @@ impl Secrets for Stores {
     }
 
     fn beside(&self, name: &str) -> Result<Option<Data>, String> {
-        self.state.write().named_by_applications.insert(name.to_owned());
+        let mut state = self.state.write();
+        if state.named_by_applications.len() < MAX_NAMED {
+            state.named_by_applications.insert(name.to_owned());
+        }
+        drop(state);
         self.kubernetes_secret(name)
     }
 

@@ -95,6 +95,10 @@ impl Fleet {
         affected
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.members.is_empty()
+    }
+
     pub fn inventory(&self, app: &str) -> Option<&Arc<Inventory>> {
         self.members.get(app).map(|member| &member.inventory)
     }

@@ -139,6 +139,7 @@ impl Plugins {
         }
         let wasm = fs::read(path).map_err(|why| unreadable(&why))?;
         let plugin = Code::new(blake3::hash(&wasm), wasm.into());
+        files.retain(|path, _| path.exists());
         files.insert(path.to_owned(), (stamp(&metadata), plugin.clone()));
         Ok(Some(plugin))
     }

@@ -190,6 +190,7 @@ impl Renderer {
     }
 
     fn finish(&self, job: &Job, use_cache: UseCache) -> Finished {
+        let _span = tracing::info_span!("render", app = job.context.app_name).entered();
         let sources = Arc::new(Sources { tree: Mounts::new(job.tree.clone()), pins: <_>::default() });
         let run = |is_rehearsal| {
             let (machinery, job, sources) = (self.0.clone(), job.clone(), sources.clone());

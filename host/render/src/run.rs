@@ -144,6 +144,7 @@ impl Run {
     }
 
     fn stage(&self, step: &Step) -> Result<Staged, Refusal> {
+        let span = tracing::info_span!("stage", plugin = step.world.stage.plugin, cached = false).entered();
         self.trace.lock().plugins.push(step.plugin.code.digest);
         if self.use_cache == UseCache::No {
             return self.run(step, None);
@@ -168,6 +169,7 @@ impl Run {
         self.machinery.cache.alone(digest(&(key, &stage.variables)), || match self.find(step, &key) {
             Some((questions, staged)) => {
                 self.machinery.cache_hits.fetch_add(1, Relaxed);
+                span.record("cached", true);
                 self.note(questions, &staged.output.messages, staged.output.expires);
                 self.trace.lock().can_be_rehearsed |= staged.is_tainted && !step.world.is_tainted;
                 // It may have been stored by a pipeline in which it was not last, and so checked less.
@@ -198,7 +200,7 @@ impl Run {
         let finished = sandbox.render(&plugin, step.plugin.limits, world, step.folder, input);
         self.machinery.stages_run.fetch_add(1, Relaxed);
         let (app, micros) = (&self.job.context.app_name, started.elapsed().as_micros() as u64);
-        tracing::info!(app, plugin = world.stage.plugin, micros, "ran plugin");
+        tracing::info!(app, namespace = self.job.context.tenant, plugin = world.stage.plugin, micros, "ran plugin");
 
         let questions: Questions = finished.answers.keys().cloned().collect();
         self.note(questions.clone(), &finished.messages, finished.expires);

@@ -44,12 +44,16 @@ impl<T: Clone> Polled<T> {
     }
 }
 
+/// Past this many of a kind, what was asked for longest ago makes room, unless it is in use.
+const MAX_KNOWN: usize = 4096;
+
 /// The one `T` for each identity, for as long as it is wanted.
 pub(crate) struct Known<T>(Mutex<HashMap<blake3::Hash, Slot<T>>>);
 
 struct Slot<T> {
     value: Arc<T>,
     asked_for: bool,
+    last_asked: Instant,
 }
 
 impl<T> Default for Known<T> {
@@ -68,11 +72,17 @@ impl<T> Known<T> {
     pub fn try_get<E>(&self, identity: blake3::Hash, make: impl FnOnce() -> Result<T, E>) -> Result<Arc<T>, E> {
         let mut slots = self.0.lock();
         if let Some(slot) = slots.get_mut(&identity) {
-            slot.asked_for = true;
+            (slot.asked_for, slot.last_asked) = (true, Instant::now());
             return Ok(slot.value.clone());
         }
         let value = Arc::new(make()?);
-        slots.insert(identity, Slot { value: value.clone(), asked_for: true });
+        if slots.len() >= MAX_KNOWN {
+            let unused = slots.iter().filter(|(_, slot)| Arc::strong_count(&slot.value) == 1);
+            if let Some((&oldest, _)) = unused.min_by_key(|(_, slot)| slot.last_asked) {
+                slots.remove(&oldest);
+            }
+        }
+        slots.insert(identity, Slot { value: value.clone(), asked_for: true, last_asked: Instant::now() });
         Ok(value)
     }
 
@@ -85,4 +95,19 @@ impl<T> Known<T> {
 /// The identity of something that belongs to `owner`, and that no other owner can name.
 pub(crate) fn owned_by(owner: blake3::Hash, name: &str) -> blake3::Hash {
     blake3::keyed_hash(owner.as_bytes(), name.as_bytes())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_oldest_that_nobody_holds_makes_room() {
+        let (known, identity) = (Known::default(), |number: usize| blake3::hash(&number.to_le_bytes()));
+        let _held = known.get(identity(0), || "kept");
+        (1..MAX_KNOWN + 10).for_each(|number| drop(known.get(identity(number), || "kept")));
+        assert_eq!(known.0.lock().len(), MAX_KNOWN);
+        let found = [0, MAX_KNOWN, 1].map(|number| *known.get(identity(number), || "dropped"));
+        assert_eq!(found, ["kept", "kept", "dropped"]);
+    }
 }

@@ -66,7 +66,7 @@ fn the_probes_answer_and_a_signal_stops_the_controller() {
     let mut scene = idle_scene();
     scene.controller_args.push("--listen=127.0.0.1:0".to_owned());
     scene.start_controller();
-    let address = scene.logged("serving /healthz and /readyz")[0]["address"].as_str().unwrap().to_owned();
+    let address = scene.logged("serving /healthz, /readyz and /metrics")[0]["address"].as_str().unwrap().to_owned();
     for path in ["/healthz", "/readyz"] {
         let mut connection = TcpStream::connect(&address).unwrap();
         write!(connection, "GET {path} HTTP/1.0\r\n\r\n").unwrap();

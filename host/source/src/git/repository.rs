@@ -26,6 +26,9 @@ const RECENT_FETCHES: u64 = 32;
 /// How long an older commit is kept after it was last asked for.
 const KEEP_UNUSED: Duration = Duration::from_secs(3600);
 
+/// One that is dropped costs a poll of its own when it is next wanted.
+const MAX_UNUSUAL_PREFIXES: usize = 1024;
+
 /// The files at one commit. It stays readable whatever is fetched or forgotten later.
 #[derive(Clone)]
 pub struct Snapshot {
@@ -127,6 +130,10 @@ impl Repository {
     fn resolve(&self, revision: &str, mut not_before: Instant) -> Result<Target, GitError> {
         if let Some(prefix) = refs::unusual_prefix(revision) {
             let mut state = self.state.lock();
+            if state.unusual_prefixes.len() >= MAX_UNUSUAL_PREFIXES && !state.unusual_prefixes.contains_key(prefix) {
+                let oldest = state.unusual_prefixes.values().min().copied();
+                state.unusual_prefixes.retain(|_, since| Some(*since) != oldest);
+            }
             not_before = not_before.max(*state.unusual_prefixes.entry(prefix.to_owned()).or_insert_with(Instant::now));
         }
         refs::resolve(&*self.poll(not_before)?, revision, &self.url)

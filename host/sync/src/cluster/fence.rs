@@ -17,7 +17,7 @@ impl Fence {
         *self.0.lock() = None;
     }
 
-    pub(super) fn is_open(&self) -> bool {
+    pub fn is_open(&self) -> bool {
         self.0.lock().is_some_and(|deadline| Instant::now() < deadline)
     }
 }

@@ -97,7 +97,7 @@ impl Pass<'_> {
             self.save().await?;
             // This gives the Job the time to live that was held back.
             if let Err(error) = self.apply(wanted, &<_>::default()).await {
-                tracing::debug!(object = %wanted.id, %error, "cannot set the hook's time to live");
+                self.warn("HookKept", format!("cannot set the time to live of {}: {error}", wanted.id));
             }
         }
         Ok(())
