@@ -179,9 +179,6 @@ impl Bench {
     }
 
     fn resident_mib(&self) -> u64 {
-        let status =
-            std::fs::read_to_string(format!("/proc/{}/status", self.scene.controller.as_ref().expect("it runs").pid()));
-        let kib = status.ok().and_then(|it| it.split("VmRSS:").nth(1)?.split_whitespace().next()?.parse::<u64>().ok());
-        kib.expect("Linux says") >> 10
+        self.scene.controller.as_ref().expect("it runs").resident_mib()
     }
 }

@@ -1,6 +1,7 @@
 //! Times Holdfast beside the tools that it replaces. `./dev bench NAME` runs the groups whose name holds NAME.
 
 mod cluster;
+mod idle;
 mod kustomize;
 mod planner;
 mod render;
@@ -18,6 +19,7 @@ const GROUPS: &[Group] = &[
     ("planner", planner::run),
     ("kustomize", kustomize::run),
     ("secrets", secrets::run),
+    ("idle", idle::run),
     ("cluster", cluster::run),
 ];
 

@@ -2,6 +2,8 @@
 
 mod clusters;
 mod failover;
+mod monitoring;
 mod shards;
 pub mod team;
 mod tenants;
+mod webhooks;

@@ -4,7 +4,7 @@ use std::{fs, io::Read, path::Path, process::Output};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use holdfast_api::HOME;
-use holdfast_test_support::{Scene, VaultServer, condition, config_map, misbehaving};
+use holdfast_test_support::{Collector, Scene, VaultServer, condition, config_map, misbehaving, until};
 use serde_json::{Value, json};
 
 use super::{
@@ -69,6 +69,8 @@ fn object(kind: &str, rest: &str) -> String {
 fn the_canary_is_found_nowhere_and_a_planted_one_is() {
     let (mut scene, vault, mut evidence) = (idle_scene(), VaultServer::start(), Evidence::default());
     scene.controller_args.extend(["--log-level=trace".to_owned(), "--grant=misbehaving=secrets".to_owned()]);
+    let collector = Collector::start();
+    scene.controller_args.extend(["--listen=127.0.0.1:0".to_owned(), format!("--otlp-endpoint={}", collector.url)]);
     scene.install_plugin("misbehaving", misbehaving());
     scene.start_controller();
     root_store(&scene, &vault);
@@ -197,4 +199,11 @@ fn the_canary_is_found_nowhere_and_a_planted_one_is() {
     assert_eq!(planted.leaks(), ["Application", "Event", "inventory", "log"]);
     planted.files(&scene.dir().join("cache/renders"));
     assert_eq!(planted.leaks().len(), 5);
+
+    // These two carry no free text, so not even the planted one.
+    until("the last pass to be exported", || collector.has("planted").then_some(()));
+    let metrics = scene.controller.as_ref().unwrap().metrics();
+    assert!(metrics.contains("PluginTrapped") && collector.has("PluginTrapped"));
+    let exported = Evidence(vec![("metrics".to_owned(), metrics.into()), ("traces".to_owned(), collector.bytes())]);
+    assert_eq!(exported.leaks(), [""; 0]);
 }

@@ -6,7 +6,7 @@ use std::{
 
 use serde_json::Value;
 
-use crate::{ControlPlane, until};
+use crate::{ControlPlane, plain_client, until};
 
 /// A running `holdfast controller`. Dropping it kills it, with no chance to tidy up.
 pub struct Controller {
@@ -54,6 +54,33 @@ impl Controller {
 
     pub fn pid(&self) -> u32 {
         self.process.id()
+    }
+
+    pub fn resident_mib(&self) -> u64 {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.pid()));
+        let kib = status.ok().and_then(|it| it.split("VmRSS:").nth(1)?.split_whitespace().next()?.parse::<u64>().ok());
+        kib.expect("Linux says") >> 10
+    }
+
+    /// The one in the latest log line with this message.
+    pub fn address(&self, message: &str) -> String {
+        let line = self.log().into_iter().rfind(|line| line["message"] == message).expect("it was told to listen");
+        line["address"].as_str().expect("the line has one").to_owned()
+    }
+
+    pub fn metrics_address(&self) -> String {
+        self.address("serving /healthz, /readyz and /metrics")
+    }
+
+    pub fn metrics(&self) -> String {
+        let response = plain_client().get(format!("http://{}/metrics", self.metrics_address())).send();
+        response.and_then(|response| response.text()).expect("it answers")
+    }
+
+    /// Not a number if there is no such series.
+    pub fn metric(&self, series: &str) -> f64 {
+        let value = |line: &str| line.strip_prefix(series)?.strip_prefix(' ')?.parse().ok();
+        self.metrics().lines().find_map(value).unwrap_or(f64::NAN)
     }
 
     /// Its JSON log lines, and those of earlier controllers in the same folder.

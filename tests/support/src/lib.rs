@@ -1,5 +1,6 @@
 //! What the end-to-end tests and the benchmarks share.
 
+mod collector;
 mod control_plane;
 mod controller;
 mod corpus;
@@ -10,6 +11,7 @@ mod vault;
 
 use std::process::Command;
 
+pub use collector::Collector;
 pub use control_plane::{ControlPlane, Request};
 pub use controller::Controller;
 pub use corpus::{Case, kustomize_cases};
@@ -26,9 +28,14 @@ pub fn stdout_of(command: &mut Command) -> String {
     String::from_utf8(output.stdout).expect("the output is UTF-8")
 }
 
+/// For servers without TLS.
+pub fn plain_client() -> reqwest::blocking::Client {
+    client_trusting("")
+}
+
 fn client_trusting(ca_pem: &str) -> reqwest::blocking::Client {
     #[allow(deprecated, reason = "ring is the provider that the product uses")]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    let ca = reqwest::Certificate::from_pem(ca_pem.as_bytes()).expect("it is PEM");
-    reqwest::blocking::Client::builder().no_proxy().tls_certs_only([ca]).build().expect("a client")
+    let ca = reqwest::Certificate::from_pem_bundle(ca_pem.as_bytes()).expect("it is PEM");
+    reqwest::blocking::Client::builder().no_proxy().tls_certs_only(ca).build().expect("a client")
 }
