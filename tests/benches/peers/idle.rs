@@ -38,13 +38,12 @@ pub fn run(table: &mut Table) {
     apps.iter().for_each(|app| drop(scene.synced(app, &commit)));
 
     let controller = scene.controller.as_ref().expect("it runs");
-    let busy = controller.resident_mib();
     thread::sleep(SETTLING);
     let idle = controller.resident_mib();
     table.row(
         "resident with 10 apps, after compiling 3 plugins",
         &format!("{idle} MiB"),
-        &format!("{busy} MiB once synced"),
+        &format!("{} MiB of it private", controller.private_mib()),
         None,
         Some((format!("< {TARGET_MIB} MiB"), idle < TARGET_MIB)),
     );

@@ -57,8 +57,17 @@ impl Controller {
     }
 
     pub fn resident_mib(&self) -> u64 {
+        self.mib("VmRSS:")
+    }
+
+    /// The part of that which is no file's, such as the binary's, and which the kernel cannot take back.
+    pub fn private_mib(&self) -> u64 {
+        self.mib("RssAnon:")
+    }
+
+    fn mib(&self, field: &str) -> u64 {
         let status = fs::read_to_string(format!("/proc/{}/status", self.pid()));
-        let kib = status.ok().and_then(|it| it.split("VmRSS:").nth(1)?.split_whitespace().next()?.parse::<u64>().ok());
+        let kib = status.ok().and_then(|it| it.split(field).nth(1)?.split_whitespace().next()?.parse::<u64>().ok());
         kib.expect("Linux says") >> 10
     }
 

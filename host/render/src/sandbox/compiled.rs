@@ -1,6 +1,7 @@
 //! Machine code for plugins, kept on disk because compiling takes seconds.
 
 use std::{
+    borrow::Cow,
     fs::{self, File},
     hash::{DefaultHasher, Hash as _, Hasher},
     io::{self, Read},
@@ -8,7 +9,7 @@ use std::{
 };
 
 use blake3::Hash;
-use wasmtime::{Engine, component::Component};
+use wasmtime::{Engine, InstanceAllocationStrategy, component::Component};
 
 use super::Lifetime;
 use crate::cache::disk;
@@ -26,7 +27,7 @@ pub fn load(
     digest: &Hash,
     wasm: &[u8],
 ) -> wasmtime::Result<Component> {
-    let Some(dir) = dir else { return compile(engine, wasm) };
+    let Some(dir) = dir else { return Ok(compile(engine, wasm)?.0) };
     let mut settings = DefaultHasher::new();
     engine.precompile_compatibility_hash().hash(&mut settings);
     let name = format!("{digest}-{:016x}", settings.finish());
@@ -37,26 +38,34 @@ pub fn load(
     if let Some(component) = stored(engine, &path, lifetime, checksum.clone()) {
         return Ok(component);
     }
-    let component = compile(engine, wasm)?;
-    let code = component.serialize()?;
+    let (component, code) = compile(engine, wasm)?;
     checksum.update(&code);
     disk::write(&path, &[&code, &checksum.finalize().to_le_bytes()]);
     disk::trim(dir, MAX_DISK_BYTES);
     Ok(component)
 }
 
-fn compile(engine: &Engine, wasm: &[u8]) -> wasmtime::Result<Component> {
+/// With an engine of its own, because an engine keeps its compiler's working memory: megabytes for each thread.
+#[allow(unsafe_code)]
+fn compile(engine: &Engine, wasm: &[u8]) -> wasmtime::Result<(Component, Vec<u8>)> {
+    let compiler = Engine::new(engine.config().clone().allocation_strategy(InstanceAllocationStrategy::OnDemand))?;
+    let code = compiler.precompile_component(&as_component(wasm)?)?;
+    // SAFETY: wasmtime has just made these bytes.
+    Ok((unsafe { Component::deserialize(engine, &code) }?, code))
+}
+
+fn as_component(wasm: &[u8]) -> wasmtime::Result<Cow<'_, [u8]>> {
     const CORE_MODULE: &[u8] = b"\0asm\x01\0\0\0";
     if !wasm.starts_with(b"\0asm") {
         wasmtime::bail!("the file is not WebAssembly");
     }
     if !wasm.starts_with(CORE_MODULE) {
-        return Component::from_binary(engine, wasm);
+        return Ok(wasm.into());
     }
     // What cargo builds from the SDK is a core module that carries its WIT.
     let mut encoder = wit_component::ComponentEncoder::default();
     let component = encoder.module(wasm).and_then(|encoder| encoder.encode());
-    Component::from_binary(engine, &component.map_err(|why| wasmtime::format_err!("{why:#}"))?)
+    Ok(component.map_err(|why| wasmtime::format_err!("{why:#}"))?.into())
 }
 
 /// The checksum finds damage. Forgery is kept out by the folder being private to its owner.
