@@ -1,6 +1,8 @@
 //! Times Holdfast beside the tools that it replaces. `./dev bench NAME` runs the groups whose name holds NAME.
 
 mod cluster;
+mod corpus;
+mod helm;
 mod idle;
 mod kustomize;
 mod planner;
@@ -18,6 +20,7 @@ const GROUPS: &[Group] = &[
     ("render", render::run),
     ("planner", planner::run),
     ("kustomize", kustomize::run),
+    ("helm", helm::run),
     ("secrets", secrets::run),
     ("idle", idle::run),
     ("cluster", cluster::run),
