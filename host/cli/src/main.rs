@@ -7,6 +7,7 @@ mod output;
 mod plugin;
 mod registry_logins;
 mod render;
+mod traces;
 
 use std::{process::ExitCode, time::Duration};
 

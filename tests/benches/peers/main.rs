@@ -3,6 +3,7 @@
 mod cluster;
 mod corpus;
 mod helm;
+mod idle;
 mod kustomize;
 mod planner;
 mod plugin;
@@ -23,6 +24,7 @@ const GROUPS: &[Group] = &[
     ("kustomize", kustomize::run),
     ("helm", helm::run),
     ("secrets", secrets::run),
+    ("idle", idle::run),
     ("cluster", cluster::run),
 ];
 

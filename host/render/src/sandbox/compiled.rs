@@ -9,7 +9,7 @@ use std::{
 };
 
 use blake3::Hash;
-use wasmtime::{Engine, component::Component};
+use wasmtime::{Engine, InstanceAllocationStrategy, component::Component};
 
 use super::Lifetime;
 use crate::cache::disk;
@@ -27,7 +27,7 @@ pub fn load(
     digest: &Hash,
     wasm: &[u8],
 ) -> wasmtime::Result<Component> {
-    let Some(dir) = dir else { return compile(engine, wasm) };
+    let Some(dir) = dir else { return Ok(compile(engine, wasm)?.0) };
     let mut settings = DefaultHasher::new();
     engine.precompile_compatibility_hash().hash(&mut settings);
     let name = format!("{digest}-{:016x}", settings.finish());
@@ -38,18 +38,22 @@ pub fn load(
     if let Some(component) = stored(engine, &path, lifetime, checksum.clone()) {
         return Ok(component);
     }
-    let component = compile(engine, wasm)?;
-    let code = component.serialize()?;
+    let (component, code) = compile(engine, wasm)?;
     checksum.update(&code);
     disk::write(&path, &[&code, &checksum.finalize().to_le_bytes()]);
     disk::trim(dir, MAX_DISK_BYTES);
     Ok(component)
 }
 
-fn compile(engine: &Engine, wasm: &[u8]) -> wasmtime::Result<Component> {
+/// With an engine of its own, because an engine keeps its compiler's working memory: megabytes for each thread.
+#[allow(unsafe_code)]
+fn compile(engine: &Engine, wasm: &[u8]) -> wasmtime::Result<(Component, Vec<u8>)> {
+    let compiler = Engine::new(engine.config().clone().allocation_strategy(InstanceAllocationStrategy::OnDemand))?;
     let component = as_component(wasm).map_err(wasmtime::Error::msg)?;
     // In the shared pool, a small plugin would queue behind every function of a large one.
-    rayon::ThreadPoolBuilder::new().build()?.install(|| Component::from_binary(engine, &component))
+    let code = rayon::ThreadPoolBuilder::new().build()?.install(|| compiler.precompile_component(&component))?;
+    // SAFETY: wasmtime has just made these bytes.
+    Ok((unsafe { Component::deserialize(engine, &code) }?, code))
 }
 
 /// What cargo builds from the SDK is a core module that carries its WIT. This wraps one, and passes a component on.
