@@ -10,6 +10,7 @@ dependencies:
   - kubernetes-helm=4.2.0
   - jsonnet
   - oras
+  - patchelf
   - vault
   - go-sops
   - age
