@@ -3,6 +3,7 @@
 mod access;
 mod cluster;
 mod controller;
+mod install;
 mod output;
 mod registry_logins;
 mod render;
@@ -27,6 +28,10 @@ const EXIT_CODES: &str = "Exit codes: 0 success, 2 usage or other error, 3 rende
 enum Command {
     /// Print what a folder or an Application renders to. Needs no cluster.
     Render(render::Args),
+    /// Install or upgrade Holdfast in the cluster.
+    Install(install::Args),
+    /// Remove Holdfast from the cluster. What it deployed stays.
+    Uninstall(install::uninstall::Args),
     /// Print the CustomResourceDefinitions, for `kubectl apply --server-side -f -`.
     Crds,
     /// Run the controller, in a pod or with KUBECONFIG.
@@ -59,6 +64,8 @@ struct Exit(u8, String);
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Render(args) => render::run(&args),
+        Command::Install(args) => block_on(install::run(args)),
+        Command::Uninstall(args) => block_on(install::uninstall::run(args)),
         Command::Crds => {
             output::print(holdfast_api::crds().into_iter().map(|(_, crd)| crd.into()), output::Format::Yaml)
         }

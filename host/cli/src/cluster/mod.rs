@@ -38,7 +38,7 @@ impl Connection {
         config.map_err(|error| anyhow!("no cluster to talk to; set KUBECONFIG ({})", error.root_cause()))
     }
 
-    async fn client(&self) -> anyhow::Result<Client> {
+    pub async fn client(&self) -> anyhow::Result<Client> {
         Ok(Client::try_from(self.config().await?)?)
     }
 }
@@ -52,7 +52,7 @@ impl AppArgs {
 }
 
 /// The API server's own words, without the client's dump of the answer.
-fn plain(error: kube::Error) -> anyhow::Error {
+pub fn plain(error: kube::Error) -> anyhow::Error {
     match error {
         kube::Error::Api(status) => anyhow!(status.message),
         other => anyhow!("cannot reach the API server: {}", anyhow::Error::from(other).root_cause()),
