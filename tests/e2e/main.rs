@@ -3,6 +3,7 @@
 mod controller;
 mod corpus_kustomize;
 mod guard;
+mod production;
 mod render;
 mod secrets;
 mod sync;

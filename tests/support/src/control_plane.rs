@@ -2,16 +2,15 @@ use std::{
     collections::HashMap,
     fs,
     io::{BufReader, Read, Seek, SeekFrom, Write},
-    os::unix::process::CommandExt,
     path::{Path, PathBuf},
-    process::{Child, Command, Stdio},
+    process::Command,
     sync::Mutex,
 };
 
 use reqwest::{Method, blocking::Client};
 use serde_json::{Value, json};
 
-use crate::{stdout_of, until};
+use crate::{running::Running, stdout_of, until};
 
 const SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../control-plane.sh");
 
@@ -23,8 +22,7 @@ pub struct ControlPlane {
     client: Client,
     /// Each kind's path prefix, plural, and whether it is namespaced.
     kinds: Mutex<HashMap<String, (String, String, bool)>>,
-    /// Stops it all when its input closes, which also happens if this process is killed.
-    janitor: Child,
+    _running: Running,
 }
 
 /// One line of the audit log.
@@ -47,26 +45,19 @@ impl Request {
 
 impl ControlPlane {
     pub fn start() -> Self {
-        let dir =
-            tempfile::Builder::new().prefix("holdfast-control-plane").tempdir().expect("a temporary folder").keep();
-        let mut janitor = Command::new("bash");
-        janitor.args(["-c", r#"read -r _; "$0" down "$1"; rm -rf "$1""#, SCRIPT]).arg(&dir);
-        let janitor = janitor
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .process_group(0)
-            .spawn()
-            .expect("bash runs");
-        stdout_of(Command::new(SCRIPT).arg("up").arg(&dir));
+        let plane = Self::without_holdfast();
+        plane.install();
+        plane
+    }
 
+    pub fn without_holdfast() -> Self {
+        let running = Running::up(SCRIPT, "holdfast-control-plane");
+        let dir = running.dir.clone();
         let read = |name| fs::read_to_string(dir.join(name)).expect("the script wrote it");
         let server = read("kubeconfig").split('"').nth(1).expect("the server comes first").to_owned();
         let token = read("auth").split_whitespace().last().expect("it ends in the token").to_owned();
         let client = crate::client_trusting(&read("ca.crt"));
-        let plane = Self { dir, server, token, client, kinds: Mutex::default(), janitor };
-        plane.install();
-        plane
+        Self { dir, server, token, client, kinds: Mutex::default(), _running: running }
     }
 
     fn install(&self) {
@@ -103,7 +94,18 @@ impl ControlPlane {
 
     /// The status code and the answer.
     pub fn call(&self, method: Method, path: &str, content_type: &str, body: Option<&Value>) -> (u16, Value) {
-        let mut request = self.client.request(method, format!("{}{path}", self.server)).bearer_auth(&self.token);
+        self.call_as(&self.token, method, path, content_type, body)
+    }
+
+    pub fn call_as(
+        &self,
+        token: &str,
+        method: Method,
+        path: &str,
+        content_type: &str,
+        body: Option<&Value>,
+    ) -> (u16, Value) {
+        let mut request = self.client.request(method, format!("{}{path}", self.server)).bearer_auth(token);
         if matches!(path, "/api" | "/apis") {
             request = request.header("Accept", "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList");
         }
@@ -218,12 +220,5 @@ impl ControlPlane {
             }
         };
         lines.filter(|line| line["user"]["username"] == "holdfast").map(request).collect()
-    }
-}
-
-impl Drop for ControlPlane {
-    fn drop(&mut self) {
-        // Waiting closes its input first.
-        let _ = self.janitor.wait();
     }
 }

@@ -4,7 +4,9 @@ mod control_plane;
 mod controller;
 mod corpus;
 mod misbehaving;
+mod node;
 mod repo;
+mod running;
 mod scene;
 mod vault;
 
@@ -14,6 +16,7 @@ pub use control_plane::{ControlPlane, Request};
 pub use controller::Controller;
 pub use corpus::{Case, kustomize_cases};
 pub use misbehaving::{misbehaving, misbehaving_variant, misbehaving_with_needs, misbehaving_with_promise};
+pub use node::Node;
 pub use repo::Repo;
 pub use scene::{Scene, condition, config_map, until};
 pub use vault::VaultServer;
