@@ -14,7 +14,7 @@ fn the_image_syncs_over_ssh_and_its_standby_finishes_for_a_killed_leader() {
     let (node, repo) = (Node::start(), Repo::default());
     stdout_of(node.ctr().args(["images", "import"]).arg(pack("image.sh", node.dir())));
     stdout_of(node.command(BINARY).arg("install"));
-    node.kubectl(&["rollout", "status", "deployment/holdfast", "-n", HOME, "--timeout=90s"]);
+    await_rollout(&node);
 
     let shared = node.dir().join("shared");
     fs::create_dir(&shared).unwrap();
@@ -49,9 +49,18 @@ fn the_image_syncs_over_ssh_and_its_standby_finishes_for_a_killed_leader() {
     assert_eq!(web["status"]["readyReplicas"], 1);
     await_webhook_service(&node);
 
+    let image = pods[0]["spec"]["containers"][0]["image"].as_str().unwrap();
+    stdout_of(node.ctr().args(["images", "tag", image, "localhost/holdfast:next"]));
+    stdout_of(node.command(BINARY).args(["install", "--image=localhost/holdfast:next"]));
+    await_rollout(&node);
+
     node.kubectl(&["delete", "-f", &format!("{DEPLOY}/crds"), "--timeout=60s"]);
     node.kubectl(&["delete", "-k", DEPLOY, "--ignore-not-found", "--timeout=90s"]);
-    assert_eq!(node.get("shop", "deployment/web"), web);
+    assert_eq!(node.get("shop", "deployment/web"), web, "the upgrade or the uninstall touched a workload");
+}
+
+fn await_rollout(node: &Node) {
+    node.kubectl(&["rollout", "status", "deployment/holdfast", "-n", HOME, "--timeout=90s"]);
 }
 
 /// As when its machine dies: it cannot give up the lease, and does not come back under the same name.
