@@ -47,6 +47,7 @@ fn object(kind: &str, name: &str) -> Value {
 fn each_role_writes_only_its_own_kinds_and_only_in_its_own_namespace() {
     let plane = ControlPlane::without_holdfast();
     stdout_of(plane.kubectl().args(["apply", "-k", DEPLOY]));
+    plane.kubectl_on(&["wait", "--for=condition=Established", "crds", "--all"], "");
     plane.kubectl_on(&["create", "namespace", "team"], "");
     let edits = |kinds: &[&str]| -> Vec<_> {
         kinds.iter().flat_map(|kind| ["create", "change", "delete"].map(|verb| format!("{verb} {kind}"))).collect()

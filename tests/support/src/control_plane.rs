@@ -16,13 +16,12 @@ const SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../control-plane.sh")
 
 /// A real etcd, API server and controller manager on loopback, with Holdfast's CRDs and namespace. There is no kubelet.
 pub struct ControlPlane {
-    dir: PathBuf,
+    running: Running,
     pub server: String,
     token: String,
     client: Client,
     /// Each kind's path prefix, plural, and whether it is namespaced.
     kinds: Mutex<HashMap<String, (String, String, bool)>>,
-    _running: Running,
 }
 
 /// One line of the audit log.
@@ -54,12 +53,11 @@ impl ControlPlane {
 
     pub fn without_holdfast() -> Self {
         let running = Running::up(SCRIPT, "holdfast-control-plane");
-        let dir = running.dir.clone();
-        let read = |name| fs::read_to_string(dir.join(name)).expect("the script wrote it");
+        let read = |name| fs::read_to_string(running.dir.join(name)).expect("the script wrote it");
         let server = read("kubeconfig").split('"').nth(1).expect("the server comes first").to_owned();
         let token = read("auth").split_whitespace().last().expect("it ends in the token").to_owned();
         let client = crate::client_trusting(&read("ca.crt"));
-        Self { dir, server, token, client, kinds: Mutex::default(), _running: running }
+        Self { running, server, token, client, kinds: Mutex::default() }
     }
 
     fn install(&self) {
@@ -73,16 +71,16 @@ impl ControlPlane {
 
     /// The administrator's.
     pub fn kubeconfig(&self) -> PathBuf {
-        self.dir.join("kubeconfig")
+        self.dir().join("kubeconfig")
     }
 
     pub fn dir(&self) -> &Path {
-        &self.dir
+        &self.running.dir
     }
 
     pub fn kubectl(&self) -> Command {
         let mut kubectl = Command::new("kubectl");
-        kubectl.env("KUBECONFIG", self.kubeconfig()).env("KUBECACHEDIR", self.dir.join("kubectl-cache"));
+        kubectl.env("KUBECONFIG", self.kubeconfig()).env("KUBECACHEDIR", self.dir().join("kubectl-cache"));
         kubectl
     }
 
@@ -202,12 +200,12 @@ impl ControlPlane {
 
     /// A place in the audit log.
     pub fn audit_mark(&self) -> u64 {
-        fs::metadata(self.dir.join("audit.log")).map_or(0, |metadata| metadata.len())
+        fs::metadata(self.dir().join("audit.log")).map_or(0, |metadata| metadata.len())
     }
 
     /// What the controller has asked of the API server since the mark, apart from keeping its Lease.
     pub fn requests_since(&self, mark: u64) -> Vec<Request> {
-        let (mut log, mut text) = (fs::File::open(self.dir.join("audit.log")).expect("auditing is on"), Vec::new());
+        let (mut log, mut text) = (fs::File::open(self.dir().join("audit.log")).expect("auditing is on"), Vec::new());
         log.seek(SeekFrom::Start(mark)).and_then(|_| log.read_to_end(&mut text)).expect("the log is readable");
         // The first and the last line may be cut off.
         let lines = text.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice::<Value>(line).ok());

@@ -2,7 +2,11 @@
 
 use anyhow::anyhow;
 use holdfast_manifest::yaml;
-use kube::{Api, Client, ResourceExt, api::DynamicObject, core::ApiResource, core::GroupVersionKind};
+use kube::{
+    Api, Client, ResourceExt,
+    api::DynamicObject,
+    core::{ApiResource, GroupVersionKind},
+};
 use serde_json::Value;
 
 /// Those of deploy/kustomization.yaml, in its order, which puts each object after what it needs.
