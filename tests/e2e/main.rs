@@ -8,6 +8,10 @@ mod render;
 mod secrets;
 mod sync;
 
+#[allow(dead_code, reason = "the source crate's own tests use the rest")]
+#[path = "../../host/source/tests/source/support/mod.rs"]
+mod servers;
+
 use std::path::Path;
 
 use holdfast_test_support::Scene;

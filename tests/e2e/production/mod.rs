@@ -1,10 +1,15 @@
-//! Packaging, installing, and running in a pod.
+//! Packaging, installing, tenants, other clusters, and several replicas.
 
+mod clusters;
+mod failover;
 mod git_server;
 mod install;
 mod package;
 mod pod;
 mod roles;
+mod shards;
+pub mod team;
+mod tenants;
 mod uninstall;
 
 use std::{
