@@ -2,29 +2,26 @@ use std::{
     collections::HashMap,
     fs,
     io::{BufReader, Read, Seek, SeekFrom, Write},
-    os::unix::process::CommandExt,
     path::{Path, PathBuf},
-    process::{Child, Command, Stdio},
+    process::Command,
     sync::Mutex,
 };
 
 use reqwest::{Method, blocking::Client};
 use serde_json::{Value, json};
 
-use crate::{stdout_of, until};
+use crate::{running::Running, stdout_of, until};
 
 const SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../control-plane.sh");
 
 /// A real etcd, API server and controller manager on loopback, with Holdfast's CRDs and namespace. There is no kubelet.
 pub struct ControlPlane {
-    dir: PathBuf,
+    running: Running,
     pub server: String,
     token: String,
     client: Client,
     /// Each kind's path prefix, plural, and whether it is namespaced.
     kinds: Mutex<HashMap<String, (String, String, bool)>>,
-    /// Stops it all when its input closes, which also happens if this process is killed.
-    janitor: Child,
 }
 
 /// One line of the audit log.
@@ -49,26 +46,18 @@ impl Request {
 
 impl ControlPlane {
     pub fn start() -> Self {
-        let dir =
-            tempfile::Builder::new().prefix("holdfast-control-plane").tempdir().expect("a temporary folder").keep();
-        let mut janitor = Command::new("bash");
-        janitor.args(["-c", r#"read -r _; "$0" down "$1"; rm -rf "$1""#, SCRIPT]).arg(&dir);
-        let janitor = janitor
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .process_group(0)
-            .spawn()
-            .expect("bash runs");
-        stdout_of(Command::new(SCRIPT).arg("up").arg(&dir));
+        let plane = Self::without_holdfast();
+        plane.install();
+        plane
+    }
 
-        let read = |name| fs::read_to_string(dir.join(name)).expect("the script wrote it");
+    pub fn without_holdfast() -> Self {
+        let running = Running::up(SCRIPT, "holdfast-control-plane");
+        let read = |name| fs::read_to_string(running.dir.join(name)).expect("the script wrote it");
         let server = read("kubeconfig").split('"').nth(1).expect("the server comes first").to_owned();
         let token = read("auth").split_whitespace().last().expect("it ends in the token").to_owned();
         let client = crate::client_trusting(&read("ca.crt"));
-        let plane = Self { dir, server, token, client, kinds: Mutex::default(), janitor };
-        plane.install();
-        plane
+        Self { running, server, token, client, kinds: Mutex::default() }
     }
 
     fn install(&self) {
@@ -82,16 +71,16 @@ impl ControlPlane {
 
     /// The administrator's.
     pub fn kubeconfig(&self) -> PathBuf {
-        self.dir.join("kubeconfig")
+        self.dir().join("kubeconfig")
     }
 
     pub fn dir(&self) -> &Path {
-        &self.dir
+        &self.running.dir
     }
 
     pub fn kubectl(&self) -> Command {
         let mut kubectl = Command::new("kubectl");
-        kubectl.env("KUBECONFIG", self.kubeconfig()).env("KUBECACHEDIR", self.dir.join("kubectl-cache"));
+        kubectl.env("KUBECONFIG", self.kubeconfig()).env("KUBECACHEDIR", self.dir().join("kubectl-cache"));
         kubectl
     }
 
@@ -105,7 +94,18 @@ impl ControlPlane {
 
     /// The status code and the answer.
     pub fn call(&self, method: Method, path: &str, content_type: &str, body: Option<&Value>) -> (u16, Value) {
-        let mut request = self.client.request(method, format!("{}{path}", self.server)).bearer_auth(&self.token);
+        self.call_as(&self.token, method, path, content_type, body)
+    }
+
+    pub fn call_as(
+        &self,
+        token: &str,
+        method: Method,
+        path: &str,
+        content_type: &str,
+        body: Option<&Value>,
+    ) -> (u16, Value) {
+        let mut request = self.client.request(method, format!("{}{path}", self.server)).bearer_auth(token);
         if matches!(path, "/api" | "/apis") {
             request = request.header("Accept", "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList");
         }
@@ -200,12 +200,12 @@ impl ControlPlane {
 
     /// A place in the audit log.
     pub fn audit_mark(&self) -> u64 {
-        fs::metadata(self.dir.join("audit.log")).map_or(0, |metadata| metadata.len())
+        fs::metadata(self.dir().join("audit.log")).map_or(0, |metadata| metadata.len())
     }
 
     /// What the controller has asked of the API server since the mark, apart from keeping its Lease.
     pub fn requests_since(&self, mark: u64) -> Vec<Request> {
-        let (mut log, mut text) = (fs::File::open(self.dir.join("audit.log")).expect("auditing is on"), Vec::new());
+        let (mut log, mut text) = (fs::File::open(self.dir().join("audit.log")).expect("auditing is on"), Vec::new());
         log.seek(SeekFrom::Start(mark)).and_then(|_| log.read_to_end(&mut text)).expect("the log is readable");
         // The first and the last line may be cut off.
         let lines = text.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice::<Value>(line).ok());
@@ -224,12 +224,5 @@ impl ControlPlane {
             .filter(|line| line["user"]["username"] == "holdfast" && line["objectRef"]["resource"] != "leases")
             .map(request)
             .collect()
-    }
-}
-
-impl Drop for ControlPlane {
-    fn drop(&mut self) {
-        // Waiting closes its input first.
-        let _ = self.janitor.wait();
     }
 }
