@@ -159,10 +159,10 @@ impl Tenant {
     }
 }
 
-fn inventory_changed(shared: &Shared, uid: &String, metadata: &ObjectMeta, secret: Option<&Secret>) {
+fn inventory_changed(shared: &Shared, uid: &str, metadata: &ObjectMeta, secret: Option<&Secret>) {
     let named_for = metadata.name.as_deref().and_then(|name| name.strip_prefix(INVENTORY_PREFIX));
     match (&mut *shared.found_inventories.lock(), secret, shared.app(uid)) {
-        (Some(found), Some(secret), None) => found.entry(uid.clone()).or_default().push(serde_json::json!(secret)),
+        (Some(found), Some(secret), None) => found.entry(uid.to_owned()).or_default().push(serde_json::json!(secret)),
         // A large inventory's other Secrets count only once its first one names them.
         _ if named_for != Some(uid) => {}
         (_, None, Some(app)) => app.inventory_changed(u64::MAX),
