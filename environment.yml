@@ -19,3 +19,5 @@ dependencies:
   - openssl
   - curl
   - gettext
+  - prometheus
+  - opentelemetry-proto
