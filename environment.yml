@@ -20,6 +20,8 @@ dependencies:
   - openssl
   - curl
   - gettext
+  - prometheus
+  - opentelemetry-proto
   - python=3.13
   - mypy
   - ruff
