@@ -116,6 +116,12 @@ impl Fleet {
         self.claimants(id).iter().filter(move |other| ***other != *app && self.tenant(other) == self.tenant(app))
     }
 
+    /// The one among those that has recorded this very object.
+    pub fn taken_by(&self, app: &str, id: &ObjectId, uid: &str) -> Option<&Arc<str>> {
+        let recorded = |heir: &str| self.inventory(heir)?.entries.get(id)?.uid.as_deref();
+        self.heirs(app, id).find(|heir| recorded(heir) == Some(uid))
+    }
+
     /// The other claimant that matters most. Of those that render an object, the one that holds it writes it.
     pub fn rival(&self, app: &str, id: &ObjectId) -> Option<Rival> {
         let interest = self.objects.get(id)?;

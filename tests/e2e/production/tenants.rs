@@ -98,6 +98,7 @@ fn an_object_that_one_tenant_holds_is_never_anothers_even_where_both_may_write()
         condition(&status, "Conflict")["message"].as_str().unwrap().starts_with("Application of another namespace"),
         "{status}"
     );
+    assert_eq!(status["health"]["status"], "Missing", "the controller's watch says nothing to blue about red's object");
     let uid_of =
         |team: &Team, app| team.get("Application", app).unwrap()["metadata"]["uid"].as_str().unwrap().to_owned();
     let reds = scene.plane().get("Secret", HOME, &format!("holdfast-inventory-{}", uid_of(&red, "reds"))).unwrap();

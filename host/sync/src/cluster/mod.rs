@@ -100,6 +100,10 @@ impl Cluster {
         Self { user, in_flight, ..self.clone() }
     }
 
+    pub(crate) fn is_impersonating(&self) -> bool {
+        self.user.is_some()
+    }
+
     /// Ends the watches, which would otherwise outlive every clone.
     pub fn close(&self) {
         self.watches.keep_served(&<_>::default());

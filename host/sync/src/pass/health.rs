@@ -9,7 +9,10 @@ impl Pass<'_> {
     pub(super) async fn health_of(&mut self, wanted: &Wanted) -> Result<Health, Error> {
         let id = &wanted.id;
         let recorded = self.inventory.entries.get(id).and_then(|entry| entry.uid.as_ref());
-        let mut seen = self.cluster.seen(id);
+        // The watches have the controller's rights, so a tenant learns from them only of what it has written.
+        let is_tenants =
+            |uid: &String| recorded == Some(uid) || self.fleet(|fleet| fleet.taken_by(self.app.uid, id, uid).is_some());
+        let mut seen = self.cluster.seen(id).filter(|seen| !self.cluster.is_impersonating() || is_tenants(&seen.uid));
         // A hook's result must not be read from its earlier self, or be lost to a watch that lags.
         if wanted.hook.is_some() && seen.as_ref().map(|seen| &seen.uid) != recorded {
             let object = self.cluster.get(&self.cluster.path_of(id)?).await?;

@@ -90,10 +90,7 @@ impl Pass<'_> {
     pub(super) async fn forget_vanished(&mut self) -> Result<(), Error> {
         let idle: Vec<_> = self.inventory.departures().filter(|(.., it)| !it.is_due(self.prunes())).collect();
         let taken: Vec<_> = self.fleet(|fleet| {
-            let heir = |id: &ObjectId, uid: &String| {
-                let recorded = |app: &str| fleet.inventory(app)?.entries.get(id)?.uid.as_ref();
-                fleet.heirs(self.app.uid, id).find(|app| recorded(app) == Some(uid)).cloned()
-            };
+            let heir = |id, uid| fleet.taken_by(self.app.uid, id, uid).cloned();
             idle.iter().filter_map(|&(id, entry, _)| Some((id.clone(), heir(id, entry.uid.as_ref()?)?))).collect()
         });
         for (id, heir) in taken {
