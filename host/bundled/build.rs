@@ -5,7 +5,7 @@ use std::{env, fmt::Write, fs, path::PathBuf};
 #[path = "src/components.rs"]
 mod components;
 
-const PLUGINS: &[&str] = &["directory", "envsubst", "kustomize", "sops", "vault"];
+const PLUGINS: &[&str] = &["directory", "envsubst", "jsonnet", "kustomize", "sops", "vault"];
 
 fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));

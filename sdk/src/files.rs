@@ -12,7 +12,7 @@ const SKIP_MARK: &str = "+argocd:skip-file-rendering";
 /// Keeps `{a,b}{c,d}…` from multiplying without end.
 const MAX_ALTERNATIVES: usize = 1024;
 
-/// Which of a folder's `.yaml`, `.yml` and `.json` files to read.
+/// Which of a folder's files to read.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Selection {
@@ -44,11 +44,38 @@ pub fn objects(
     host: &dyn Host,
     folder: &str,
     selection: &Selection,
-    mut parse: impl FnMut(&str, &str) -> Result<Vec<Node>, Diagnostic>,
+    parse: impl FnMut(&str, &str) -> Result<Vec<Node>, Diagnostic>,
 ) -> Output {
+    let files = find(host, folder, selection, &["yaml", "yml", "json", "jsonnet"])?;
+    // Argo CD would render it, so passing over it would lose its objects.
+    if let Some(file) = files.iter().find(|file| file.ends_with(".jsonnet")) {
+        let advice = "this plugin does not evaluate Jsonnet; put a `directory` stage first, or `exclude` the file";
+        return Err(Origin::file(file).error(advice).into());
+    }
+    if files.is_empty() {
+        warn_of_none(host, folder, selection, ".yaml, .yml or .json");
+    }
+    objects_in(host, &files, parse)
+}
+
+/// The paths of a folder's selected files that have one of these extensions, in order.
+///
+/// ```
+/// use holdfast_sdk::{files, testing::MemoryHost};
+///
+/// let host = MemoryHost::default().file("web/app.cue", "").file("web/notes.md", "");
+/// assert_eq!(files::find(&host, "web", &Default::default(), &["cue"]).unwrap(), ["web/app.cue"]);
+/// ```
+pub fn find(
+    host: &dyn Host,
+    folder: &str,
+    selection: &Selection,
+    extensions: &[&str],
+) -> Result<Vec<String>, Diagnostic> {
     let mut walk = Walk {
         host,
         folder,
+        extensions,
         recurse: selection.recurse,
         include: patterns("include", &selection.include)?,
         exclude: patterns("exclude", &selection.exclude)?,
@@ -56,13 +83,24 @@ pub fn objects(
         files: Vec::new(),
     };
     walk.visit("")?;
-    if walk.files.is_empty() {
-        let place = if folder.is_empty() { "the repository's root" } else { folder };
-        let scope = if selection.recurse { "" } else { " (folders in it are read only with `recurse`)" };
-        host.log(Level::Warning, &format!("{place} has no .yaml, .yml or .json file to read{scope}"));
-    }
+    Ok(walk.files)
+}
+
+/// Tells the user that [`find`] found nothing. `kinds` names what it looked for, such as `.cue`.
+pub fn warn_of_none(host: &dyn Host, folder: &str, selection: &Selection, kinds: &str) {
+    let place = if folder.is_empty() { "the repository's root" } else { folder };
+    let scope = if selection.recurse { "" } else { " (folders in it are read only with `recurse`)" };
+    host.log(Level::Warning, &format!("{place} has no {kinds} file to read{scope}"));
+}
+
+/// As [`objects`], for files that [`find`] gave. It unwraps each `List`, and honours `+argocd:skip-file-rendering`.
+pub fn objects_in(
+    host: &dyn Host,
+    files: &[String],
+    mut parse: impl FnMut(&str, &str) -> Result<Vec<Node>, Diagnostic>,
+) -> Output {
     let (mut objects, mut faults) = (Vec::new(), Vec::new());
-    for file in &walk.files {
+    for file in files {
         let mut read = || {
             let bytes = host.read(file).ok_or_else(|| Origin::file(file).error("the link leads nowhere"))?;
             let text = yaml::decode(file, &bytes)?;
@@ -105,6 +143,7 @@ pub fn input_or_objects(
 struct Walk<'a> {
     host: &'a dyn Host,
     folder: &'a str,
+    extensions: &'a [&'a str],
     recurse: bool,
     include: Vec<Pattern>,
     exclude: Vec<Pattern>,
@@ -123,20 +162,13 @@ impl Walk<'_> {
             match entry.kind {
                 EntryKind::Directory if self.recurse => self.visit(&relative)?,
                 EntryKind::Directory => {}
-                _ if matches!(extension, "yaml" | "yml" | "json" | "jsonnet") => {
-                    if !self.selects(&relative) {
-                        continue;
+                _ if self.extensions.contains(&extension) => {
+                    if self.selects(&relative) {
+                        self.files.push(full);
                     }
-                    // Argo CD would render it, so passing over it would lose its objects.
-                    if extension == "jsonnet" {
-                        return Err(Origin::file(&full).error("Jsonnet is not supported; `exclude` the file"));
-                    }
-                    self.files.push(full);
                 }
                 // kubectl and Argo CD pass over it too, but its author cannot have meant that.
-                EntryKind::File
-                    if matches!(&*extension.to_lowercase(), "yaml" | "yml" | "json") && self.selects(&relative) =>
-                {
+                EntryKind::File if self.extensions.contains(&&*extension.to_lowercase()) && self.selects(&relative) => {
                     self.host.log(Level::Warning, &format!("{full} is not read: its extension is not in lower case"));
                 }
                 EntryKind::Symlink if self.recurse && !self.excludes(&format!("{relative}/")) => {

@@ -50,15 +50,23 @@ pub mod component;
 pub mod files;
 pub mod go;
 mod host;
+pub mod jsonnet;
 pub mod path;
 mod plugin;
 pub mod pods;
 pub mod testing;
+pub mod variables;
 
 pub use holdfast_manifest::*;
 pub use host::{DirEntry, EntryKind, Host, Level, Metadata, Remote, SecretData, SeedAge};
 pub use plugin::{Capability, NoParams, Output, Plugin, Request};
 pub use serde_json;
+
+/// The host that [`Plugin::render`] is given, for a library whose callbacks must be `'static`. Only in WASM.
+#[cfg(target_arch = "wasm32")]
+pub fn sandbox_host() -> &'static dyn Host {
+    &component::Imports
+}
 
 /// Makes a [`Plugin`] this component's plugin. On other targets than WASM it only checks the type.
 #[macro_export]

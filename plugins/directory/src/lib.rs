@@ -1,19 +1,56 @@
-//! The `directory` plugin: plain YAML and JSON manifests.
+//! The `directory` plugin: plain YAML and JSON manifests, and Jsonnet by way of the `jsonnet` plugin.
 
-use holdfast_sdk::{Host, Output, Plugin, Request, export_plugin, files, yaml};
+use holdfast_sdk::{
+    Host, Output, Plugin, Request, export_plugin,
+    files::{self, Selection},
+    jsonnet,
+    serde_json::json,
+    yaml,
+};
+use schemars::JsonSchema;
+use serde::Deserialize;
 
 pub struct Directory;
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Params {
+    /// Read the folders below too.
+    recurse: bool,
+    /// Read only files whose path in the folder matches this glob. `*` also matches `/`; `{a,b}` is either.
+    include: String,
+    /// Leave out files whose path in the folder matches this glob.
+    exclude: String,
+    /// How to evaluate `.jsonnet` files.
+    jsonnet: jsonnet::Options,
+}
 
 impl Plugin for Directory {
     const NAME: &str = "directory";
     const VERSION: &str = env!("CARGO_PKG_VERSION");
-    const SUMMARY: &str = "Reads the YAML and JSON manifests in a folder.";
-    type Params = files::Selection;
+    const SUMMARY: &str = "Reads the YAML, JSON and Jsonnet manifests in a folder.";
+    type Params = Params;
 
     /// After another stage, it adds the folder's objects to that stage's.
-    fn render(request: Request<Self::Params>, host: &dyn Host) -> Output {
+    fn render(request: Request<Params>, host: &dyn Host) -> Output {
+        let Params { recurse, include, exclude, jsonnet } = request.params;
+        let selection = Selection { recurse, include, exclude };
+        let found = files::find(host, &request.path, &selection, &["yaml", "yml", "json", "jsonnet"])?;
+        if found.is_empty() {
+            files::warn_of_none(host, &request.path, &selection, ".yaml, .yml or .json");
+        }
+        let (programs, manifests): (Vec<_>, Vec<_>) = found.into_iter().partition(|file| file.ends_with(".jsonnet"));
+
         let mut objects = request.input.unwrap_or_default();
-        objects.extend(files::objects(host, &request.path, &request.params, yaml::parse)?);
+        objects.extend(files::objects_in(host, &manifests, yaml::parse)?);
+        // Most folders have none, and should not wait for an interpreter to load.
+        if !programs.is_empty() {
+            let mut params = json!(jsonnet);
+            params["recurse"] = selection.recurse.into();
+            params["include"] = selection.include.into();
+            params["exclude"] = selection.exclude.into();
+            objects.extend(host.render_with("jsonnet", &request.path, &params));
+        }
         Ok(objects)
     }
 }

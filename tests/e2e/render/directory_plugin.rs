@@ -54,7 +54,8 @@ fn a_file_that_looks_like_a_manifest_is_not_passed_over_in_silence() {
     assert_eq!(project.names(""), ["a", "b"]);
     assert_mentions(&project.render("").messages[0].text, &["app/c.YAML is not read"]);
     project.repo.write("app/d.jsonnet", "{}");
-    assert_mentions(&project.refusal("", Reason::PluginError), &["app/d.jsonnet"]);
+    let refusal = project.refusal("plugins: [{name: envsubst}]", Reason::PluginError);
+    assert_mentions(&refusal, &["app/d.jsonnet", "put a `directory` stage first"]);
 }
 
 #[test]

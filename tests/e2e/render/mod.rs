@@ -6,6 +6,7 @@ mod cached_equals_uncached;
 mod command_line;
 mod concurrent_renders;
 mod directory_plugin;
+mod jsonnet_plugin;
 mod kubectl_agrees;
 mod misbehaving_plugins;
 mod process_limits;
