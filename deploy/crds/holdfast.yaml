@@ -183,7 +183,7 @@ spec:
                     nullable: true
                     type: string
                   directory:
-                    description: "Short for one `directory` stage with these params: recurse, include, exclude."
+                    description: "Short for one `directory` stage with these params: recurse, include, exclude, jsonnet."
                     nullable: true
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
@@ -363,7 +363,7 @@ spec:
                       nullable: true
                       type: string
                     directory:
-                      description: "Short for one `directory` stage with these params: recurse, include, exclude."
+                      description: "Short for one `directory` stage with these params: recurse, include, exclude, jsonnet."
                       nullable: true
                       type: object
                       x-kubernetes-preserve-unknown-fields: true

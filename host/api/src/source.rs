@@ -24,7 +24,7 @@ pub struct Source {
     #[serde(default, skip_serializing_if = "is_default")]
     #[schemars(length(max = 16))]
     pub plugins: Vec<Stage>,
-    /// Short for one `directory` stage with these params: recurse, include, exclude.
+    /// Short for one `directory` stage with these params: recurse, include, exclude, jsonnet.
     #[serde(skip_serializing_if = "is_default")]
     pub directory: Option<Params>,
     /// Short for one `kustomize` stage with these params.

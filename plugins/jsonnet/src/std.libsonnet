@@ -31,6 +31,15 @@ std {
     else yamlWithBareKeys(value, indent_array_in_object),
   foldl(func, arr, init):: std.foldl(func, items(arr), init),
   foldr(func, arr, init):: std.foldr(func, items(arr), init),
+  reverse(arr):: std.reverse(items(arr)),
+  isEmpty(str):: std.length(str) == 0,
+  slice(indexable, index, end, step)::
+    local fromStart(at) = if at != null && at < 0 then std.max(0, std.length(indexable) + at) else at;
+    local or(value, default) = if value == null then default else value;
+    indexable[or(fromStart(index), 0):or(fromStart(end), std.length(indexable)):or(step, 1)],
+  escapeStringJson(str_):: std.escapeStringJson(std.toString(str_)),
+  // jrsonnet's adds one character at a time, which a long text's stack does not survive.
+  escapeStringDollars(str_):: std.strReplace(std.toString(str_), '$', '$$'),
   pi:: 3.14159265358979323846,
   deg2rad(x):: x * self.pi / 180,
   rad2deg(x):: x * 180 / self.pi,

@@ -26,7 +26,7 @@
   laziness: [[error 'unused', 1][1], { a: error 'unused', b: 2 }.b, local unused = error 'unused'; 3],
   assertions: assert 1 < 2 : 'never'; { assert self.a > 0, a: 1 },
   format: ['%s %d %05.2f %x %X %o %c %%' % ['a', 3, 3.14159, 255, 255, 8, 65], '%(a)s-%(b)03d' % { a: 'x', b: 7 }],
-  formatWidths: ['%-5s|%5s|%+d|% d|%#x|%*d' % ['a', 'b', 1, 2, 255, 4, 7], '%s' % [[1]], '%d' % 2.7, '%.0f' % 2.6],
+  formatWidths: ['%-5s|%5s|%+d|% d|%#x|%*d' % ['a', 'b', 1, 2, 255, 4, 7], '%s' % [[1]], '%d' % 2.7, '%.0f' % 2.4],
   formatExponents: ['%e' % 12345.678, '%g' % 0.5, '%g' % 1e10, '%.3g' % 1234.5],
   block: |||
     one

@@ -50,6 +50,8 @@ local sample = { a: [1, 'two', { b: null }, [], [true]], 'c d': { e: 'yes', f: {
   flatten: [std.flattenArrays([[1], [2, [3]]]), std.flattenDeepArray([[1], [2, [3]]])],
   search: [std.member([1], 1), std.member('abc', 'b'), std.count([1, 1], 1), std.find(1, [1, 2, 1]), std.contains([1], 2)],
   remove: [std.remove([1, 2, 1], 1), std.removeAt([1, 2], 0), std.slice([1, 2, 3], 0, 2, 1)],
+  slice: [std.slice([1, 2, 3], null, null, 2), std.slice([1, 2, 3], -2, null, null), std.slice('hello', 0, -1, 1)],
+  otherTypes: [std.reverse('abc'), std.isEmpty([]), std.escapeStringJson(1)],
   totals: [std.sum([1, 2]), std.avg([1, 2]), std.minArray([2, 1]), std.maxArray([2, 1]), std.all([]), std.any([false])],
   sort: [std.sort(['b', 'B', 'a']), std.sort([{ k: 2 }, { k: 1, n: 1 }, { k: 1, n: 0 }], function(x) x.k), std.uniq([1, 1, 2, 1])],
   stableSort: std.sort(std.range(0, 60), function(x) x % 3),
