@@ -16,6 +16,7 @@ pub trait Host {
     fn fetch(&self, remote: Remote<'_>) -> String;
 
     /// Renders a folder with another plugin. If that fails, this render ends too.
+    /// That plugin sees Argo CD's variables, but not those that this stage declares.
     fn render_with(&self, plugin: &str, path: &str, params: &serde_json::Value) -> Vec<Node>;
 
     /// A variable that the stage declares, or one of Argo CD's.

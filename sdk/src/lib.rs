@@ -39,6 +39,7 @@
 //! | Read and edit objects | [`Node`], and [`pods`] for workloads |
 //! | Make an object | [`yaml::parse`], or `Node::from` a [`serde_json::json!`] value |
 //! | Read the repository | [`files`], [`path`] and [`Host`] |
+//! | Fill variables into a parameter | [`variables::substitute`] |
 //! | Fail at a file and line | [`Node::error`] and [`Origin`] |
 //! | Test without WASM | [`testing::MemoryHost`] |
 //!
