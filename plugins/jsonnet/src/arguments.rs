@@ -1,14 +1,12 @@
 //! Turns `extVars` and `tlas` into values for the interpreter.
 
-use std::collections::HashMap;
-
 use holdfast_sdk::{Diagnostic, Host, Level, jsonnet::Variable, variables::substitute};
 use jrsonnet_evaluator::{IStr, function::TlaArg};
 use jrsonnet_parser::{ParserSettings, Source};
 
 use crate::fault;
 
-pub type Arguments = HashMap<IStr, TlaArg>;
+pub type Arguments = Vec<(IStr, TlaArg)>;
 
 /// Of two with one name the later wins, as in Argo CD.
 pub fn prepare(host: &dyn Host, param: &str, variables: &[Variable]) -> Result<Arguments, Diagnostic> {
@@ -19,9 +17,10 @@ pub fn prepare(host: &dyn Host, param: &str, variables: &[Variable]) -> Result<A
             host.log(Level::Warning, &format!("{place}: ${unset} is not set, so it is empty; `$$` gives a `$`"));
         });
         let argument = if *code { parse(&place, &value)? } else { TlaArg::String(value.into()) };
-        if arguments.insert(name.as_str().into(), argument).is_some() {
+        if arguments.iter().any(|(earlier, _)| earlier.as_str() == name) {
             host.log(Level::Warning, &format!("{place} is given twice; the later one is used"));
         }
+        arguments.push((name.as_str().into(), argument));
     }
     Ok(arguments)
 }

@@ -18,7 +18,7 @@ pub struct Library(ObjValue);
 impl Library {
     pub fn new(ext_vars: Arguments) -> Self {
         let settings = Settings {
-            ext_vars,
+            ext_vars: ext_vars.into_iter().collect(),
             ext_natives: Default::default(),
             trace_printer: Box::new(TraceToLog),
             path_resolver: PathResolver::Absolute,
