@@ -39,6 +39,7 @@
 //! | Read and edit objects | [`Node`], and [`pods`] for workloads |
 //! | Make an object | [`yaml::parse`], or `Node::from` a [`serde_json::json!`] value |
 //! | Read the repository | [`files`], [`path`] and [`Host`] |
+//! | Fill variables into a parameter | [`variables::substitute`] |
 //! | Fail at a file and line | [`Node::error`] and [`Origin`] |
 //! | Test without WASM | [`testing::MemoryHost`] |
 //!
@@ -50,15 +51,23 @@ pub mod component;
 pub mod files;
 pub mod go;
 mod host;
+pub mod jsonnet;
 pub mod path;
 mod plugin;
 pub mod pods;
 pub mod testing;
+pub mod variables;
 
 pub use holdfast_manifest::*;
 pub use host::{DirEntry, EntryKind, Host, Level, Metadata, Remote, SecretData, SeedAge};
 pub use plugin::{Capability, NoParams, Output, Plugin, Request};
 pub use serde_json;
+
+/// The host that [`Plugin::render`] is given, for a library whose callbacks must be `'static`. Only in WASM.
+#[cfg(target_arch = "wasm32")]
+pub fn sandbox_host() -> &'static dyn Host {
+    &component::Imports
+}
 
 /// Makes a [`Plugin`] this component's plugin. On other targets than WASM it only checks the type.
 #[macro_export]
