@@ -213,7 +213,8 @@ impl<'a> Validator<'a> {
         let document = match base {
             "" | "values.schema.json" => self.root,
             _ if let Some(embedded) = search(self.root, &has_id) => embedded,
-            _ if base.contains(':') => {
+            // A relative one is on the web too if the schema's own id is.
+            _ if base.contains(':') || self.root["$id"].as_str().is_some_and(|id| id.starts_with("http")) => {
                 self.unfetched.insert(base);
                 return Ok(&Json::Bool(true));
             }

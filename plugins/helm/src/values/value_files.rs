@@ -53,12 +53,11 @@ pub fn resolve(name: &str, folder: &str, host: &dyn Host) -> Result<String> {
     if name.contains("://") {
         return Err(refuse("is a URL, which is not supported; commit the file, or add its repository to `sources`"));
     }
-    let reference = name.split_once('/').filter(|(first, _)| {
-        first
-            .strip_prefix('$')
-            .and_then(variable_name)
-            .is_some_and(|(variable, _)| !first.starts_with("${") && host.variable(variable).is_none())
-    });
+    let is_ref = |word: &str| {
+        let variable = word.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next();
+        variable.is_some_and(|variable| !variable.is_empty() && host.variable(variable).is_none())
+    };
+    let reference = name.split_once('/').filter(|(first, _)| first.strip_prefix('$').is_some_and(is_ref));
     let resolved = match (reference, substitute(name, host)) {
         (Some((source, rest)), _) => {
             let root = format!("/{source}");
@@ -71,29 +70,7 @@ pub fn resolve(name: &str, folder: &str, host: &dyn Host) -> Result<String> {
     resolved.ok_or_else(|| refuse("is outside the repository"))
 }
 
-/// Fills in `$NAME` and `${NAME}`. As in Argo CD, an unknown name gives nothing, and `$$` is a dollar sign.
+/// As in Argo CD, an unknown name gives nothing.
 pub fn substitute(text: &str, host: &dyn Host) -> String {
-    let (mut out, mut rest) = (String::new(), text);
-    while let Some((before, after)) = rest.split_once('$') {
-        out += before;
-        rest = match variable_name(after) {
-            Some((name, after)) => {
-                out.extend(host.variable(name));
-                after
-            }
-            None => {
-                out.push('$');
-                after.strip_prefix('$').unwrap_or(after)
-            }
-        };
-    }
-    out + rest
-}
-
-/// The name that follows a `$`, and the text after it.
-fn variable_name(text: &str) -> Option<(&str, &str)> {
-    let bare = || text.split_at(text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(text.len()));
-    text.strip_prefix('{')
-        .map_or_else(|| Some(bare()), |braced| braced.split_once('}'))
-        .filter(|(name, _)| !name.is_empty())
+    holdfast_sdk::variables::substitute(host, text, |_| {})
 }

@@ -187,3 +187,18 @@ fn the_first_copy_of_a_definition_wins() {
     let objects = ours(&host(&files), "{}").unwrap();
     assert_eq!((objects.len(), &objects[0]["copy"]), (1, &json!(1)));
 }
+
+#[test]
+fn a_schema_on_the_web_is_passed_over_with_a_warning_and_the_rest_is_checked() {
+    let rules = json!({"pod": {"$ref": "schemas/pod.json#/options"}, "size": {"type": "integer"}});
+    let schema = json!({"$id": "https://example.com/values.schema.json", "properties": rules});
+    let host = MemoryHost::default()
+        .file("Chart.yaml", "{apiVersion: v2, name: web, version: 1.0.0}")
+        .file("values.schema.json", schema.to_string());
+    let render = |size| {
+        let params = json!({"valuesObject": {"pod": {}, "size": size}});
+        host.render::<Helm>("", &params.to_string(), None)
+    };
+    assert!(render(json!(1)).is_ok() && host.logs()[0].1.contains("not checked against schemas/pod.json"));
+    assert!(render(json!("large")).unwrap_err()[0].message.contains("do not fit the schema"));
+}
