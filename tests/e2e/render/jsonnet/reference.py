@@ -7,12 +7,12 @@ import json
 import os
 import sys
 
-import _jsonnet
+import _jsonnet  # type: ignore[import-not-found]
 
 file, params = sys.argv[1], json.loads(sys.argv[2])
 
 
-def given(name, code):
+def given(name: str, code: bool) -> dict[str, str]:
     return {each["name"]: each["value"] for each in params.get(name, []) if each.get("code", False) == code}
 
 
