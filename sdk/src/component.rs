@@ -89,7 +89,7 @@ fn from_json<T: serde::de::DeserializeOwned>(json: String) -> T {
     serde_json::from_str(&json).expect("the host gives a JSON object")
 }
 
-pub(crate) struct Imports;
+struct Imports;
 
 impl Host for Imports {
     fn read(&self, path: &str) -> Option<Vec<u8>> {

@@ -63,12 +63,6 @@ pub use host::{DirEntry, EntryKind, Host, Level, Metadata, Remote, SecretData, S
 pub use plugin::{Capability, NoParams, Output, Plugin, Request};
 pub use serde_json;
 
-/// The host that [`Plugin::render`] is given, for a library whose callbacks must be `'static`. Only in WASM.
-#[cfg(target_arch = "wasm32")]
-pub fn sandbox_host() -> &'static dyn Host {
-    &component::Imports
-}
-
 /// Makes a [`Plugin`] this component's plugin. On other targets than WASM it only checks the type.
 #[macro_export]
 macro_rules! export_plugin {

@@ -1,33 +1,40 @@
 //! Turns `extVars` and `tlas` into values for the interpreter.
 
 use holdfast_sdk::{Diagnostic, Host, Level, jsonnet::Variable, variables::substitute};
-use jrsonnet_evaluator::{IStr, function::TlaArg};
-use jrsonnet_parser::{ParserSettings, Source};
+use rsjsonnet_lang::{
+    interner::InternedStr,
+    program::{Program, Thunk, Value},
+};
 
-use crate::fault;
+use crate::sources::Sources;
 
-pub type Arguments = Vec<(IStr, TlaArg)>;
+pub type Arguments<'p> = Vec<(InternedStr<'p>, Thunk<'p>)>;
 
 /// Of two with one name the later wins, as in Argo CD.
-pub fn prepare(host: &dyn Host, param: &str, variables: &[Variable]) -> Result<Arguments, Diagnostic> {
+pub fn prepare<'p>(
+    host: &dyn Host,
+    program: &mut Program<'p>,
+    sources: &mut Sources,
+    param: &str,
+    variables: &[Variable],
+) -> Result<Arguments<'p>, Diagnostic> {
     let mut arguments = Arguments::new();
     for Variable { name, value, code } in variables {
         let place = format!("{param}.{name}");
         let value = substitute(host, value, |unset| {
             host.log(Level::Warning, &format!("{place}: ${unset} is not set, so it is empty; `$$` gives a `$`"));
         });
-        let argument = if *code { parse(&place, &value)? } else { TlaArg::String(value.into()) };
-        if arguments.iter().any(|(earlier, _)| earlier.as_str() == name) {
+        let argument = if *code {
+            let loaded = sources.load_parameter(program, &place, &value);
+            loaded.map_err(|fault| Diagnostic::new(format!("{place}: {}", fault.cause)))?
+        } else {
+            program.value_to_thunk(&Value::string(&value))
+        };
+        if let Some(earlier) = arguments.iter().position(|(earlier, _)| earlier.value() == name) {
             host.log(Level::Warning, &format!("{place} is given twice; the later one is used"));
+            arguments.remove(earlier);
         }
-        arguments.push((name.as_str().into(), argument));
+        arguments.push((program.intern_str(name), argument));
     }
     Ok(arguments)
-}
-
-fn parse(place: &str, code: &str) -> Result<TlaArg, Diagnostic> {
-    let source = Source::new_virtual(format!("<{place}>").into(), code.into());
-    jrsonnet_parser::parse(code, &ParserSettings { source })
-        .map(TlaArg::Code)
-        .map_err(|error| Diagnostic::new(format!("{place}: {}", fault::syntax(code, &error))))
 }

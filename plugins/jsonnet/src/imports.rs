@@ -1,21 +1,18 @@
 //! Finds and reads imports through the host, so that each place that was tried is part of the cache key.
 
-use std::any::Any;
+use holdfast_sdk::{Diagnostic, EntryKind, Host, Level, path};
 
-use holdfast_sdk::{Diagnostic, EntryKind, Host, Level, path, sandbox_host};
-use jrsonnet_evaluator::{ImportResolver, Result, error::ErrorKind::ImportCallbackError};
-use jrsonnet_gcmodule::Trace;
-use jrsonnet_parser::{SourceFile, SourcePath};
+use crate::fault::Fault;
 
-#[derive(Trace)]
-pub struct Imports {
+pub struct Imports<'a> {
+    host: &'a dyn Host,
     /// Where to look after the importing file's own folder, in order.
     folders: Vec<String>,
 }
 
-impl Imports {
+impl<'a> Imports<'a> {
     /// Argo CD's order: `libs` from last to first, then the Application's folder.
-    pub fn new(host: &dyn Host, folder: &str, libs: &[String]) -> Result<Self, Diagnostic> {
+    pub fn new(host: &'a dyn Host, folder: &str, libs: &[String]) -> Result<Self, Diagnostic> {
         let mut folders = Vec::new();
         for lib in libs.iter().rev() {
             let found = path::join(path::root_of(folder), lib.trim_start_matches('/'))
@@ -27,28 +24,18 @@ impl Imports {
             }
         }
         folders.push(folder.to_owned());
-        Ok(Self { folders })
+        Ok(Self { host, folders })
     }
-}
 
-pub fn source_path(file: &str) -> SourcePath {
-    SourcePath::new(SourceFile::new(file.into()))
-}
-
-/// `None` for code that came from a parameter.
-pub fn file_of(source: &SourcePath) -> Option<&str> {
-    source.path()?.to_str()
-}
-
-impl ImportResolver for Imports {
-    fn resolve_from(&self, from: &SourcePath, wanted: &str) -> Result<SourcePath> {
-        let beside = file_of(from).map(|file| file.rsplit_once('/').map_or("", |(folder, _)| folder));
+    /// `from` is the importing file, which code from a parameter has not.
+    pub fn resolve(&self, from: Option<&str>, wanted: &str) -> Result<String, Fault> {
+        let beside = from.map(|file| file.rsplit_once('/').map_or("", |(folder, _)| folder));
         let mut tried = Vec::new();
         for folder in beside.into_iter().chain(self.folders.iter().map(String::as_str)) {
             let Some(file) = path::join(folder, wanted).filter(|file| !tried.contains(file)) else { continue };
-            match sandbox_host().stat(&file).map(|entry| entry.kind) {
+            match self.host.stat(&file).map(|entry| entry.kind) {
                 Some(EntryKind::Directory) => return Err(cannot_import(wanted, &format!("{file} is a folder"))),
-                Some(_) => return Ok(source_path(&file)),
+                Some(_) => return Ok(file),
                 None => tried.push(file),
             }
         }
@@ -58,22 +45,24 @@ impl ImportResolver for Imports {
         Err(cannot_import(wanted, &format!("there is no {}", tried.join(" or "))))
     }
 
-    fn load_file_contents(&self, resolved: &SourcePath) -> Result<Vec<u8>> {
-        let file = file_of(resolved).expect("only files are resolved");
-        let bytes = sandbox_host().read(file).ok_or_else(|| cannot_import(file, "there is no such file"))?;
-        // jrsonnet does not say whether this is for `importstr`, which must get a data file's bytes as they are.
+    pub fn bytes(&self, file: &str) -> Result<Vec<u8>, Fault> {
+        let bytes = self.host.read(file).ok_or_else(|| cannot_import(file, "there is no such file"))?;
         if !file.ends_with(".jsonnet") && !file.ends_with(".libsonnet") {
             return Ok(bytes);
         }
-        let code = str::from_utf8(&bytes).map_err(|_| cannot_import(file, "it is not UTF-8"))?;
-        Ok(code.strip_prefix('\u{feff}').unwrap_or(code).replace("\r\n", "\n").into_bytes())
+        let code = utf8(file, bytes)?;
+        Ok(code.strip_prefix('\u{feff}').unwrap_or(&code).replace("\r\n", "\n").into_bytes())
     }
 
-    fn as_any(&self) -> &dyn Any {
-        self
+    pub fn text(&self, file: &str) -> Result<String, Fault> {
+        utf8(file, self.bytes(file)?)
     }
 }
 
-fn cannot_import(wanted: &str, why: &str) -> jrsonnet_evaluator::Error {
-    ImportCallbackError(format!("cannot import {wanted:?}: {why}")).into()
+fn utf8(file: &str, bytes: Vec<u8>) -> Result<String, Fault> {
+    String::from_utf8(bytes).map_err(|_| cannot_import(file, "it is not UTF-8"))
+}
+
+fn cannot_import(wanted: &str, why: &str) -> Fault {
+    Fault { span: None, cause: format!("cannot import {wanted:?}: {why}") }
 }

@@ -6,14 +6,18 @@ mod arguments;
 mod fault;
 mod imports;
 mod interpreter;
-mod library;
+mod numbers;
+mod operators;
 mod output;
+mod sources;
+mod syntax;
 
 use holdfast_sdk::{
     Host, Output, Plugin, Request, export_plugin,
     files::{self, Selection},
     jsonnet::{Options, Variable},
 };
+use rsjsonnet_lang::arena::Arena;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -52,7 +56,8 @@ impl Plugin for Jsonnet {
         if programs.is_empty() {
             files::warn_of_none(host, &request.path, &selection, ".jsonnet");
         }
-        let interpreter = Interpreter::new(host, &request.path, &Options { ext_vars, tlas, libs })?;
+        let arena = Arena::new();
+        let mut interpreter = Interpreter::new(host, &arena, &request.path, &Options { ext_vars, tlas, libs })?;
         let mut objects = request.input.unwrap_or_default();
         objects.extend(files::objects_in(host, &programs, |file, _| interpreter.documents(file))?);
         Ok(objects)

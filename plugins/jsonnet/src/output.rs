@@ -1,33 +1,47 @@
 //! Turns a file's value into documents.
 
 use holdfast_sdk::{Diagnostic, Host, Level, Map, Node, Origin, Scalar, Value};
-use jrsonnet_evaluator::{Result, State, Val, error::ErrorKind::RuntimeError};
+use rsjsonnet_lang::program::{Value as Evaluated, ValueKind};
 
-/// Evaluates all that is still lazy. No text lies between, so a string such as `yes` cannot become anything else.
-pub fn node(value: Val, origin: &Origin) -> Result<Node> {
-    let node: Node = match value {
-        Val::Null => Node::null(),
-        Val::Bool(flag) => flag.into(),
-        Val::Str(text) => text.into_flat().as_str().into(),
+use crate::fault::{FUNCTION_IN_MANIFEST, STEPS_AT_EACH_END};
+
+/// Documents are walked by recursion, here and in the host.
+const MAX_DEPTH: usize = 500;
+
+/// No text lies between, so a string such as `yes` cannot become anything else.
+pub fn node(value: &Evaluated, origin: &Origin) -> Result<Node, Diagnostic> {
+    convert(value, origin, 0).map_err(|lines| origin.error(lines.join("\n  ")))
+}
+
+/// An error is its cause, and then the steps that led there.
+fn convert(value: &Evaluated, origin: &Origin, depth: usize) -> Result<Node, Vec<String>> {
+    if depth > MAX_DEPTH {
+        return Err(vec![format!("the value is nested deeper than {MAX_DEPTH} levels")]);
+    }
+    let child = |value: &Evaluated, step: &dyn Fn() -> String| {
+        convert(value, origin, depth + 1).map_err(|mut lines| {
+            lines.extend((depth < STEPS_AT_EACH_END).then(step));
+            lines
+        })
+    };
+    let node: Node = match &value.kind() {
+        ValueKind::Null => Node::null(),
+        ValueKind::Bool(flag) => (*flag).into(),
+        ValueKind::String(text) => text.as_str().into(),
         // The reference writes every digit of a whole number.
-        Val::Num(number) if number.fract() == 0.0 => Scalar::plain(format!("{:.0}", number)).into(),
-        Val::Num(number) => Scalar::plain(number.to_string()).into(),
-        Val::Arr(array) => {
-            let mut items = Vec::new();
-            for (index, item) in array.iter_lazy().enumerate() {
-                items.push(State::push_description(|| format!("item {index}"), || node(item.evaluate()?, origin))?);
-            }
-            items.into()
+        ValueKind::Number(number) if number.fract() == 0.0 => Scalar::plain(format!("{number:.0}")).into(),
+        ValueKind::Number(number) => Scalar::plain(number.to_string()).into(),
+        ValueKind::Array(items) => {
+            let items = items.iter().enumerate().map(|(index, item)| child(item, &|| format!("item {index}")));
+            items.collect::<Result<Vec<_>, _>>()?.into()
         }
-        Val::Obj(object) => {
-            object.run_assertions()?;
-            let entries = object.fields().into_iter().map(|key| {
-                let field = || node(object.get_or_bail(key.clone())?, origin);
-                Ok((key.to_string(), State::push_description(|| format!("field <{key}>"), field)?))
+        ValueKind::Object(fields) => {
+            let entries = fields.iter().map(|(key, field)| {
+                child(field, &|| format!("field <{}>", key.value())).map(|node| (key.value().to_owned(), node))
             });
-            entries.collect::<Result<Map>>()?.into()
+            entries.collect::<Result<Map, _>>()?.into()
         }
-        Val::Func(_) => return Err(RuntimeError("a function cannot be part of a manifest".into()).into()),
+        ValueKind::Function => return Err(vec![format!("runtime error: {FUNCTION_IN_MANIFEST}")]),
     };
     Ok(node.with_origin(origin.clone()))
 }

@@ -52,6 +52,15 @@ fn the_language_and_its_library_agree_with_the_reference() {
     }
 }
 
+/// The reference aborts on an anchor.
+#[test]
+fn parsed_yaml_has_its_merge_keys_applied() {
+    let project = Project::new();
+    let spec = "std.parseYaml('a: &a {x: 1, z: 1}\\nb: {<<: *a, z: 2}').b";
+    project.repo.write("app/main.jsonnet", object("a", spec));
+    assert_eq!(project.objects("")[0]["spec"], json!({"x": 1, "z": 2}));
+}
+
 #[test]
 fn imports_and_arguments_agree_with_the_reference() {
     let project = Project::new();
@@ -173,6 +182,12 @@ fn faulty_programs_are_refused() {
         ("function(replicas) {}", "replicas"),
         ("{ assert false : 'too few' }", "too few"),
         ("{ f(x): x }", "a function cannot be part of a manifest"),
+        ("local unused = gone; {}", "there is no variable `gone`"),
+        ("[{}][-1]", "-1 is not a valid index"),
+        ("'a' * 2", "`*` does not work on a string and a number"),
+        ("{\n  a: 1 + {},\n}", "app/main.jsonnet:2: `+` does not work on a number and an object"),
+        ("std.split('a', '')", "empty"),
+        ("std.strReplace('a', '', 'b')", "empty"),
         ("'text'", "it gives a string"),
         ("[[]]", "item 0 is a list"),
         ("local f(n) = 1 + f(n + 1); f(0)", "the recursion is endless"),

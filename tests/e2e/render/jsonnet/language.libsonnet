@@ -34,4 +34,27 @@
 
     three
   |||,
+  chompedBlock: |||-
+    one
+  |||,
+  escapedSlash: '\/',
+  negativeSlices: [[1, 2, 3][-2:], [1, 2, 3][:-1], 'hello'[1:-1]],
+  noSuper: { b: 'a' in super },
+  lazyItems: [std.length([x for x in [error 'unused']]), std.length(std.filter(function(x) true, [error 'unused']))],
+  longTail: local sum(n, total) = if n == 0 then total else sum(n - 1, total + n) tailstrict; sum(20000, 0),
+  fractionsAsText: ['' + 0.1, 1e-7 + '', '' + 1e23, 'a' + [0.1, { b: -1 / 3 }], '%s' % 0.1, '%*s %% %s' % [25, 0.1, [0.2]]],
+  fractionsByKey: '%(a)s %(a).2f %%' % { a: 0.125, b: error 'unused' },
+  fractionsInherited: { a: 'x', 'b c':: 0.1 } + { a+: 0.1, 'b c'+::: 'y', d+: 0.1 },
+  operatorsAnywhere: local x = 1; -x+-x /* + */ +(x)%2+{ a: 1 }.a+(function(y=x+1) y)()+local z = 2; z+if true then 1 else 2+3,
+  operatorsInObjects: [
+    { local a = 'x' + 0.1, [k + 0.1]: a + 0.2 for k in ['' + 0.3] if k + 0.1 != '' },
+    { a: 1 } { assert '' + 0.1 != '0.1', f(p='' + 0.1):: p + 0.2, b: self.f(), ['' + 0.1]: super['a' + ''] + 1 },
+  ],
+  ownStd: local std = { a: 0.1 }; std.a + '',
+  formatRounding: [
+    [format % n for n in [0, 0.5, 2.5, -2.5, 2.6, -2.7, 0.96, -0.04, 0.125, 0.35, 1.005, 2.675, 123456.5]]
+    for format in ['%.0f', '%.1f', '%+08.2f', '%.2e', '%g', '%.3g', '%d', '%x']
+  ],
+  formatStars: '%.*f %*.*e' % [2, 0.125, 12, 1, 2.25],
+  formatCharacters: '%5s' % 'é',
 }

@@ -57,4 +57,31 @@ local sample = { a: [1, 'two', { b: null }, [], [true]], 'c d': { e: 'yes', f: {
   stableSort: std.sort(std.range(0, 60), function(x) x % 3),
   sets: [std.set([2, 1, 2]), std.setUnion([1], [2]), std.setInter([1, 2], [2]), std.setDiff([1, 2], [2]), std.setMember(1, [1])],
   equality: [std.assertEqual([1], [1]), std.equals({}, {}), std.primitiveEquals(1, 1)],
+  halves: [std.round(-2.5), std.isEven(1.5), std.isOdd(2.5), std.floor(std.log10(1000))],
+  latin1: [std.base64('é'), std.base64Decode('w6k=')],
+  invalidUtf8: std.decodeUTF8([255, 97]),
+  parseYamlOneDocument: std.parseYaml('---\na: 1'),
+  optionalParameters: std.length(function(a, b=1) a),
+  escapeDelete: std.escapeStringJson('\u007f'),
+  tomlOnlyTables: std.manifestTomlEx({ a: { b: { c: 1 } } }, '  '),
+  yamlKeysLikeNumbers: std.manifestYamlDoc({ '1e3': 1, '1.5': 2, '0x1F': 3 }, quote_keys=false),
+  fractions: [
+    write({ a: [0.1, 1e23] })
+    for write in [
+      std.toString, std.manifestJson, std.manifestJsonMinified, std.manifestYamlDoc, std.manifestToml, std.manifestPython,
+      std.manifestPythonVars, std.escapeStringJson, std.escapeStringBash, std.escapeStringDollars, std.escapeStringXML,
+    ]
+  ],
+  fractionsElsewhere: [
+    std.manifestYamlStream([0.1]),
+    std.manifestIni({ main: { a: 0.1 }, sections: { s: { b: [0.1, [0.2]] } } }),
+    std.manifestXmlJsonml(['a', { b: 0.1 }, ['c', { d: [0.1] }]]),
+    std.format('%s', 0.1),
+    std.mod('%s', 0.1),
+  ],
+  fractionalCounts: [std.range(-1.5, 5 / 2), std.makeArray(2.5, function(i) i), std.repeat('a', 2.5), std.substr('abc', 1.5, 1)],
+  stringsAsArrays: [std.sort('cba'), std.set('aba'), std.uniq('aab'), std.setMember('a', 'ab'), std.member('a', '')],
+  stripArray: std.stripChars('abc', ['a', 'c']),
+  removeUsedKey: std.objectRemoveKey({ a: 1, b: self.a }, 'a'),
+  longJoin: std.length(std.foldl(function(a, x) a + [x], std.range(1, 3000), [])),
 }
