@@ -193,7 +193,8 @@ impl Run {
         let plugin = step.plugin.code.load(sandbox)?;
         plugin.description.needs.iter().try_for_each(|&need| world.grants.check(need))?;
         // A message about parameters would quote them. The rehearsal checks those that hold a secret.
-        if !(world.is_tainted && (world.is_inner || !world.stage.secret_values.is_empty())) {
+        let has_secret_params = world.is_tainted && (world.is_inner || !world.stage.secret_values.is_empty());
+        if !has_secret_params && !values_from::is_all(&world.stage) {
             plugin.params.check(&world.stage.params)?;
         }
         let (input, started) = (step.input.as_ref().map(|input| input.objects.as_slice()), Instant::now());
