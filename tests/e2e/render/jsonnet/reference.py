@@ -7,7 +7,7 @@ import json
 import os
 import sys
 
-import _jsonnet  # type: ignore[import-not-found]
+import _jsonnet  # type: ignore[import-untyped]
 
 file, params = sys.argv[1], json.loads(sys.argv[2])
 
