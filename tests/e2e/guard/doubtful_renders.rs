@@ -71,7 +71,11 @@ fn cache_partial_render(scene: &Scene, commit: &str) {
     let job = Job {
         tree: Arc::new(Truncating(repository.snapshot(commit, Instant::now()).unwrap().tree)),
         pipeline: Pipeline::of(&spec.all_sources()[0], &<_>::default()).unwrap().into(),
-        context: Context::new("web", &spec, &spec.all_sources()[0]).into(),
+        context: Context {
+            tenant: holdfast_api::HOME.to_owned(),
+            ..Context::new("web", &spec, &spec.all_sources()[0])
+        }
+        .into(),
         allow_empty: false,
     };
     let options = Options::new(holdfast_bundled::PLUGINS, Lifetime::Service { concurrency: 1 });
