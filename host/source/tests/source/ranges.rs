@@ -56,7 +56,7 @@ fn a_range_picks_the_version_that_helm_picks() {
         let ours = pin(&client.holding(trusting()), &shop.url, range).ok().map(|pin| pin.version);
         assert_eq!(ours.as_deref(), found[0]["version"].as_str(), "{range}");
     }
-    assert_fails(pin(&client.holding(trusting()), &shop.url, ">= one"), "neither a version nor a range");
+    assert_fails(pin(&client.holding(trusting()), &shop.url, ">= one"), "is not a range of versions");
 }
 
 #[test]

@@ -93,6 +93,6 @@ fn the_derivation_is_fixed() {
     let template = r#"all: {{ list (randAlphaNum 12) uuidv4 (randInt 0 1000) (now | date "2006-01-02") ((genCA "a" 1).Cert | sha1sum) | join " " }}"#;
     assert_eq!(
         render(&[("templates/a.yaml", template)])[0]["all"],
-        "HHdDddvhY6RG 49b91e0a-e303-45fa-a895-f12da60c46b7 686 2027-01-01 967a46e7c5c3e72b53b5a7191e2f576e2b6c12ef"
+        "vIvpC8aMfvLk 8725382f-4315-4b39-bc83-a2cbc5660f1a 408 2027-01-01 86a72eefdee25d8015784f8b012c17bfa2526b47"
     );
 }

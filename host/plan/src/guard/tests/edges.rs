@@ -88,11 +88,11 @@ fn re_creation_and_hooks_need_an_approval_to_lose_data() {
 }
 
 #[test]
-fn only_raising_a_threshold_of_a_child_that_is_synced_loosens_its_guard() {
+fn only_raising_a_threshold_of_a_child_in_any_namespace_loosens_its_guard() {
     for (namespace, guard, expected) in [
         (holdfast_api::HOME, json!({"maxDeletions": 21, "maxPercent": 10}), vec!["raises maxDeletions to 21"]),
         (holdfast_api::HOME, json!({"maxDeletions": 20, "siblingTimeout": "1s"}), vec![]),
-        ("shop", json!({"maxDeletions": 21}), vec![]),
+        ("shop", json!({"maxDeletions": 21}), vec!["raises maxDeletions to 21"]),
     ] {
         let mut child = manifest(&ObjectId { namespace: namespace.into(), ..id("Application", "child") });
         child["spec"] = json!({"source": {"repoURL": "/git"}, "guard": guard});
