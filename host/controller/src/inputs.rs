@@ -25,9 +25,12 @@ const PLUGIN_POLL: Duration = Duration::from_secs(2);
 /// Returns once everything has been listed, which is when the Applications' tasks begin.
 pub async fn start(shared: &Arc<Shared>, plugin_dir: Option<PathBuf>) -> Watches {
     let (client, mut watches) = (shared.home.client(), Watches::default());
-    let approvals = watches.follow(Api::<Approval>::all(client.clone()), of_tenant(shared, approval_changed));
-    let stores = watches.follow(Api::<SecretStore>::all(client.clone()), of_tenant(shared, store_changed));
-    let plugins = watches.follow(Api::<Plugin>::all(client.clone()), of_tenant(shared, plugins::changed));
+    // In an uninstall these CRDs go at once, and a standby that takes over then must still release the finalizers.
+    let approvals =
+        watches.follow_or_miss(Api::<Approval>::all(client.clone()), of_tenant(shared, approval_changed), true);
+    let stores =
+        watches.follow_or_miss(Api::<SecretStore>::all(client.clone()), of_tenant(shared, store_changed), true);
+    let plugins = watches.follow_or_miss(Api::<Plugin>::all(client.clone()), of_tenant(shared, plugins::changed), true);
     shared.operator.follow(shared);
     tokio::join!(approvals, stores, plugins, shared.operator.listed(), shared.local.follow_own(shared));
 

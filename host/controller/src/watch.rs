@@ -1,6 +1,6 @@
 //! Follows a collection of objects that configure the controller.
 
-use std::{collections::HashMap, fmt::Debug};
+use std::{collections::HashMap, fmt::Debug, sync::Arc};
 
 use futures::StreamExt;
 use kube::{
@@ -9,7 +9,10 @@ use kube::{
     runtime::{WatchStreamExt, watcher},
 };
 use serde::de::DeserializeOwned;
-use tokio::{sync::oneshot, task::JoinSet};
+use tokio::{
+    sync::{Notify, oneshot},
+    task::JoinSet,
+};
 
 /// Dropping it ends them.
 #[derive(Default)]
@@ -22,11 +25,35 @@ impl Watches {
         K: Resource + Clone + Debug + DeserializeOwned + Send + 'static,
         F: FnMut(&ObjectMeta, Option<&K>) + Send + 'static,
     {
-        let (listed, first_list) = oneshot::channel();
-        let resource = api.resource_url().to_owned();
-        let warn = move |error: watcher::Error| tracing::warn!(resource, %error, "watch failed; trying again");
-        self.0.spawn(run(api, changed, warn, Some(listed)));
-        async { drop(first_list.await) }
+        self.follow_or_miss(api, changed, false)
+    }
+
+    /// With `may_be_gone`, the future is also ready if the kind is not served.
+    pub fn follow_or_miss<K, F>(
+        &mut self,
+        api: Api<K>,
+        changed: F,
+        may_be_gone: bool,
+    ) -> impl Future<Output = ()> + use<K, F>
+    where
+        K: Resource + Clone + Debug + DeserializeOwned + Send + 'static,
+        F: FnMut(&ObjectMeta, Option<&K>) + Send + 'static,
+    {
+        let ((listed, first_list), gone) = (oneshot::channel(), Arc::new(Notify::new()));
+        let (resource, is_gone) = (api.resource_url().to_owned(), gone.clone());
+        let failed = move |error: watcher::Error| {
+            if matches!(&error, watcher::Error::InitialListFailed(kube::Error::Api(status)) if status.code == 404) {
+                gone.notify_one();
+            }
+            tracing::warn!(resource, %error, "watch failed; trying again");
+        };
+        self.0.spawn(run(api, changed, failed, Some(listed)));
+        async move {
+            tokio::select! {
+                _ = first_list => {}
+                () = is_gone.notified(), if may_be_gone => {}
+            }
+        }
     }
 }
 

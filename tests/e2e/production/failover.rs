@@ -52,3 +52,26 @@ fn a_standby_takes_over_from_a_frozen_leader_and_at_once_from_one_that_stops() {
     until("it to exit", || (!second.is_running()).then_some(()));
     scene.synced("web", &scene.repo.write("web/a.yaml", config_map("a", "4")).commit());
 }
+
+#[test]
+fn a_standby_that_takes_over_during_an_uninstall_lets_the_applications_go() {
+    let mut scene = idle_scene();
+    scene.spoils_plane = true;
+    let first = scene.replica("first", &[], "controller started");
+    let _second = scene.replica("second", &[], "standing by");
+    let commit = scene.repo.write("web/a.yaml", config_map("a", "1")).commit();
+    let mut application = scene.manifest("web", json!({}));
+    application["metadata"]["finalizers"] = json!(["holdfast.dev/cascade"]);
+    scene.plane().put(&application);
+    scene.synced("web", &commit);
+
+    let delete =
+        |plural: &str| scene.kubectl(&["delete", "crd", &format!("{plural}.holdfast.dev"), "--timeout=90s"], "");
+    for plural in ["approvals", "plugins", "secretstores"] {
+        delete(plural);
+    }
+    first.signal("TERM");
+    until("the standby to lead", || (lease(&scene)["holderIdentity"] == "second").then_some(()));
+    delete("applications");
+    assert!(scene.get("ConfigMap", "a").is_some());
+}
