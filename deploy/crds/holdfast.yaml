@@ -769,6 +769,28 @@ spec:
                   - name
                   type: object
                 type: array
+              kinds:
+                description: Up to 100 kinds that it has objects of, so that they can be found by their label.
+                items:
+                  properties:
+                    count:
+                      description: How many have been written, hooks apart.
+                      minimum: 0
+                      type: integer
+                    group:
+                      type: string
+                    kind:
+                      type: string
+                    namespaces:
+                      description: Empty if the kind is cluster-scoped, or is in more than 20 namespaces.
+                      items:
+                        type: string
+                      type: array
+                  required:
+                  - count
+                  - kind
+                  type: object
+                type: array
               objects:
                 description: How many objects are rendered.
                 minimum: 0

@@ -214,6 +214,19 @@ pub struct Info {
     pub value: String,
 }
 
+/// What is the same for every way of writing a server. Empty for the controller's own.
+pub fn server_name(url: &str) -> String {
+    let url = url.trim().trim_end_matches('/').trim_end_matches(":443").to_lowercase();
+    if url == "https://kubernetes.default.svc" { String::new() } else { url }
+}
+
+impl Destination {
+    /// Whether it is the cluster that the Application is in.
+    pub fn is_local(&self) -> bool {
+        server_name(&self.server).is_empty() && matches!(self.name.as_str(), "" | "in-cluster")
+    }
+}
+
 impl ApplicationSpec {
     pub fn interval(&self) -> Duration {
         self.interval.map_or(Duration::from_secs(60), Duration::from).max(Duration::from_millis(100))

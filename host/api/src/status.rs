@@ -6,6 +6,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::is_default;
 
+/// The most that `status.kinds` lists.
+pub const MAX_KINDS: usize = 100;
+
+/// The most that `status.outOfSync` and `status.kept` each list.
+pub const MAX_NOTES: usize = 50;
+
+/// Is in the message of a failed sync that will not be tried again.
+pub const SYNC_GAVE_UP: &str = "push a fix, or run `holdfast sync";
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ApplicationStatus {
@@ -19,6 +28,9 @@ pub struct ApplicationStatus {
     pub conditions: Vec<Condition>,
     /// How many objects are rendered.
     pub objects: u32,
+    /// Up to 100 kinds that it has objects of, so that they can be found by their label.
+    #[serde(skip_serializing_if = "is_default")]
+    pub kinds: Vec<KindStatus>,
     /// Up to 50 objects that differ from git, with why.
     #[serde(skip_serializing_if = "is_default")]
     pub out_of_sync: Vec<ObjectNote>,
@@ -96,6 +108,18 @@ pub struct HoldStatus {
     pub objects: Vec<ObjectNote>,
     /// The command that releases the hold.
     pub approve: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct KindStatus {
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub group: String,
+    pub kind: String,
+    /// Empty if the kind is cluster-scoped, or is in more than 20 namespaces.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub namespaces: Vec<String>,
+    /// How many have been written, hooks apart.
+    pub count: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -8,6 +8,8 @@ mod output;
 mod plugin;
 mod registry_logins;
 mod render;
+#[allow(dead_code)]
+mod style;
 mod traces;
 
 use std::{process::ExitCode, time::Duration};

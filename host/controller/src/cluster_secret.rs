@@ -2,6 +2,7 @@
 
 use std::sync::Weak;
 
+use holdfast_api::server_name;
 use holdfast_manifest::yaml;
 use k8s_openapi::api::core::v1::Secret;
 use kube::ResourceExt;
@@ -30,12 +31,6 @@ pub struct ClusterSecret {
     access: Result<[Value; 2], String>,
     /// The connection, while any Application uses it.
     pub destination: Mutex<Weak<Destination>>,
-}
-
-/// What is the same for every way of writing a server. Empty for the controller's own.
-pub fn server_name(url: &str) -> String {
-    let url = url.trim().trim_end_matches('/').trim_end_matches(":443").to_lowercase();
-    if url == "https://kubernetes.default.svc" { String::new() } else { url }
 }
 
 impl ClusterSecret {

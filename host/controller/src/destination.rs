@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use holdfast_api::ApplicationSpec;
+use holdfast_api::{ApplicationSpec, server_name};
 use holdfast_objects::{Reason, Refusal};
 use holdfast_source::Policy;
 use holdfast_sync::{Cluster, MAX_IN_FLIGHT};
@@ -18,7 +18,7 @@ use tokio::{
 
 use crate::{
     app::App,
-    cluster_secret::{ClusterSecret, server_name},
+    cluster_secret::ClusterSecret,
     discovery::ApiWatch,
     shared::{Shared, report_to},
     tenant::Tenant,
@@ -103,7 +103,7 @@ impl Shared {
 /// `None` for the controller's own cluster.
 fn cluster_secret(tenant: &Tenant, spec: &ApplicationSpec) -> Result<Option<Arc<ClusterSecret>>, Refusal> {
     let (name, server) = (&spec.destination.name, server_name(&spec.destination.server));
-    if server.is_empty() && matches!(name.as_str(), "" | "in-cluster") {
+    if spec.destination.is_local() {
         return Ok(None);
     }
     let find = |owner: &Tenant| {

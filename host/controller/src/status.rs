@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use holdfast_api::{
-    ApplicationStatus, DriftStatus, HealthState, HistoryStatus, HoldStatus, ObjectNote, SyncState, SyncStatus,
+    ApplicationStatus, DriftStatus, HealthState, HistoryStatus, HoldStatus, KindStatus, MAX_KINDS, MAX_NOTES,
+    ObjectNote, SYNC_GAVE_UP, SyncState, SyncStatus,
 };
 use holdfast_objects::{ObjectId, Refusal};
 use holdfast_plan::{Inventory, Millis, some_of};
@@ -16,7 +17,7 @@ use crate::{
     outlook::Outlook,
 };
 
-const MAX_NOTES: usize = 50;
+const MAX_NAMESPACES: usize = 20;
 const MAX_HELD: usize = 200;
 const MAX_DRIFT: usize = 20;
 const MAX_NOTE_BYTES: usize = 600;
@@ -91,6 +92,7 @@ pub fn derive(
         hold: hold(app, inventory),
         conditions: Vec::new(),
         objects: target.map_or(before.objects, |target| target.objects.len() as u32),
+        kinds: kinds(app, inventory),
         out_of_sync: notes(app, report.out_of_sync.iter().map(|(id, note)| (id, note.as_str())), MAX_NOTES),
         kept: notes(app, report.kept.iter().map(|(id, note)| (id, note.as_str())), MAX_NOTES),
         drift: if is_compared || !report.drift.is_empty() {
@@ -155,8 +157,11 @@ fn readiness(
     } else if let Some((operation, failure)) =
         inventory.operation.as_ref().and_then(|it| Some((it, it.failure.as_ref()?)))
     {
-        let next =
-            if failure.retry_at.is_some() { "it will be tried again" } else { "push a fix, or run `holdfast sync`" };
+        let next = if failure.retry_at.is_some() {
+            "it will be tried again".to_owned()
+        } else {
+            format!("{SYNC_GAVE_UP} {}`", app.command_name())
+        };
         not("SyncFailed", format!("{}\nAttempt {} failed; {next}.", failure.message, operation.attempt + 1))
     } else if let Some(group) = &report.undiscovered {
         not(
@@ -235,6 +240,26 @@ fn hold(app: &App, inventory: &Inventory) -> Option<HoldStatus> {
         objects: notes(app, inventory.held(), MAX_HELD),
         approve: hold.approve_command(&app.command_name()),
     })
+}
+
+/// The entries are sorted by group, kind and namespace, so one walk finds the runs of each.
+fn kinds(app: &App, inventory: &Inventory) -> Vec<KindStatus> {
+    let (mut kinds, mut previous) = (Vec::<KindStatus>::new(), None::<&ObjectId>);
+    for (id, entry) in &inventory.entries {
+        let same_kind = previous.replace(id).filter(|previous| previous.group_kind() == id.group_kind());
+        if same_kind.is_none() {
+            let (group, kind) = (id.group.to_string(), id.kind.to_string());
+            kinds.push(KindStatus { group, kind, namespaces: Vec::new(), count: 0 });
+        }
+        let kind = kinds.last_mut().expect("the first entry adds one");
+        kind.count += u32::from(entry.uid.is_some() && entry.hook.is_none());
+        if !id.namespace.is_empty() && same_kind.is_none_or(|previous| previous.namespace != id.namespace) {
+            kind.namespaces.push(app.shown(&id.namespace, MAX_NOTE_BYTES));
+        }
+    }
+    kinds.truncate(MAX_KINDS);
+    kinds.iter_mut().filter(|kind| kind.namespaces.len() > MAX_NAMESPACES).for_each(|kind| kind.namespaces.clear());
+    kinds
 }
 
 /// Earlier changes stay on record. Those that are no longer found have been undone.

@@ -25,6 +25,11 @@ pub type Millis = u64;
 /// Marks an object for Holdfast's watches, and tells people whose it is. Ownership never rests on it.
 pub const APPLICATION_LABEL: &str = "holdfast.dev/application";
 
+/// The value of [`APPLICATION_LABEL`] for an Application, whose name may be longer than a label's value.
+pub fn application_label(name: &str) -> &str {
+    name[..name.floor_char_boundary(63)].trim_end_matches(['-', '.'])
+}
+
 /// Shows, after a crash, that an object is the one that an intent in the inventory was about.
 pub const NONCE_LABEL: &str = "holdfast.dev/nonce";
 

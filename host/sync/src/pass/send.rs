@@ -1,7 +1,7 @@
 //! Sends one object: the takeover, then the apply.
 
 use holdfast_live::Takeover;
-use holdfast_plan::{APPLICATION_LABEL, NONCE_LABEL, Wanted};
+use holdfast_plan::{APPLICATION_LABEL, NONCE_LABEL, Wanted, application_label};
 use serde_json::{Value, json};
 
 use super::{Pass, check::Checked};
@@ -17,9 +17,8 @@ impl Pass<'_> {
     /// The manifest with our labels.
     pub(super) fn labelled(&self, wanted: &Wanted) -> Value {
         let mut manifest = wanted.manifest();
-        let name = &self.app.name[..self.app.name.floor_char_boundary(63)];
         let nonce = self.inventory.entries.get(&wanted.id).map_or(&self.nonce, |entry| &entry.nonce);
-        manifest["metadata"]["labels"][APPLICATION_LABEL] = name.trim_end_matches(['-', '.']).into();
+        manifest["metadata"]["labels"][APPLICATION_LABEL] = application_label(self.app.name).into();
         manifest["metadata"]["labels"][NONCE_LABEL] = nonce.as_str().into();
         manifest
     }
