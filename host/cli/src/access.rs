@@ -3,7 +3,7 @@
 use holdfast_api::Grant;
 use holdfast_source::{Allowance, Policy};
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct Access {
     /// Give a plugin `cluster`, `all-namespaces` or `secrets`; repeat it for more.
     #[arg(long = "grant", value_name = "PLUGIN=GRANT", value_parser = grant)]

@@ -3,10 +3,11 @@
 mod access;
 mod cluster;
 mod controller;
+mod diff;
 mod install;
+mod local;
 mod output;
 mod plugin;
-mod registry_logins;
 mod render;
 #[allow(dead_code)]
 mod style;
@@ -33,6 +34,8 @@ const EXIT_CODES: &str =
 enum Command {
     /// Print what a folder or an Application renders to. Needs no cluster.
     Render(render::Args),
+    /// Show what a sync would change: in the cluster, or between two revisions with no cluster.
+    Diff(diff::Args),
     /// Install or upgrade Holdfast in the cluster.
     Install(install::Args),
     /// Remove Holdfast from the cluster. What it deployed stays.
@@ -72,6 +75,7 @@ struct Exit(u8, String);
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Render(args) => render::run(&args),
+        Command::Diff(args) => diff::run(args),
         Command::Install(args) => block_on(install::run(args)),
         Command::Uninstall(args) => block_on(install::uninstall::run(args)),
         Command::Crds => {
@@ -94,13 +98,17 @@ fn main() -> ExitCode {
         eprintln!("holdfast: render refused ({:?})\n{refusal}", refusal.reason);
         return ExitCode::from(3);
     }
-    eprintln!("holdfast: {error:#}");
+    if !error.to_string().is_empty() {
+        eprintln!("holdfast: {error:#}");
+    }
     ExitCode::from(error.downcast_ref::<Exit>().map_or(2, |exit| exit.0))
 }
 
-fn block_on(command: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {
-    // Room for a plugin's stack below ours. Untouched pages cost nothing.
-    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(8 << 20).build()?;
+/// Room for a plugin's stack below ours. Untouched pages cost nothing.
+const STACK_BYTES: usize = 8 << 20;
+
+fn block_on<T>(command: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(STACK_BYTES).build()?;
     let result = runtime.block_on(command);
     // A fetch or a plugin may still be running. Neither has anything to finish.
     runtime.shutdown_background();

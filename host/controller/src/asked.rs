@@ -11,7 +11,7 @@ use holdfast_objects::ObjectId;
 use holdfast_plan::short_digest;
 use holdfast_render::{Live, Lookup, Remote, Remotes, Seed, Seeds};
 use holdfast_source::Snapshot;
-use holdfast_sync::{Cluster, Detail, Discovered};
+use holdfast_sync::{Cluster, Discovered};
 use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::runtime::Handle;
@@ -22,9 +22,6 @@ use crate::{
     seeds::SeedStore,
     shared::Shared,
 };
-
-/// A plugin gets a list whole, so it is in memory whole.
-const MAX_LIST_BYTES: usize = 64 << 20;
 
 /// One render's.
 pub struct Asked {
@@ -113,48 +110,15 @@ impl Remotes for RemotesOf {
 
 impl Live for Asked {
     fn is_namespaced(&self, api_version: &str, kind: &str) -> Result<Option<bool>, String> {
-        let ((group, version), apis) = (split_api_version(api_version), &self.discovered.apis);
-        if apis.failed.contains(group) {
-            return Err(format!("cannot look up a {kind}: discovery failed for {group}"));
-        }
-        Ok(apis
-            .kind((group, kind))
-            .filter(|it| it.versions.iter().any(|served| served == version))
-            .map(|it| it.namespaced))
+        self.discovered.is_namespaced(split_api_version(api_version), kind)
     }
 
-    fn read(&self, Lookup { api_version, kind, namespace, name }: &Lookup) -> Result<Vec<Value>, String> {
-        let id = ObjectId::new(split_api_version(api_version).0, kind, namespace, name.as_deref().unwrap_or_default());
-        let failed = |why: &dyn std::fmt::Display| format!("cannot look up {id}: {why}");
-        // These would name the collection, or something above it.
-        if matches!(name.as_deref(), Some("" | "." | "..")) || matches!(namespace.as_str(), "." | "..") {
-            return Ok(Vec::new());
-        }
+    fn read(&self, lookup: &Lookup) -> Result<Vec<Value>, String> {
+        let id = lookup.id();
         self.looked_up.ids.lock().insert(id.clone());
-        let path = |id: &ObjectId| self.cluster.path_in(api_version, id).map_err(|why| failed(&why));
-        let collection = path(&ObjectId { name: "".into(), ..id.clone() })?;
-        let (mut objects, mut bytes) = (Vec::new(), 0);
-        let keep = |object: Value| {
-            bytes += object.to_string().len();
-            objects.extend((bytes <= MAX_LIST_BYTES).then_some(object));
-        };
-        let read = match name {
-            Some(_) => {
-                self.runtime.block_on(self.cluster.get(&path(&id)?)).map(|found| found.into_iter().for_each(keep))
-            }
-            None => self.runtime.block_on(self.cluster.list(&collection, Detail::Whole, keep)),
-        };
-        read.map_err(|why| failed(&why))?;
-        if bytes > MAX_LIST_BYTES {
-            return Err(failed(&format!("the list is over {} MiB", MAX_LIST_BYTES >> 20)));
-        }
-        for object in &mut objects {
-            // A list's items lack these two.
-            (object["apiVersion"], object["kind"]) = (api_version.as_str().into(), kind.as_str().into());
-        }
-        objects.sort_by_cached_key(|object| {
-            ["namespace", "name"].map(|key| object["metadata"][key].as_str().map(str::to_owned))
-        });
+        let objects = self.runtime.block_on(self.cluster.look_up(&lookup.api_version, &id))?;
+        let collection = self.cluster.path_in(&lookup.api_version, &ObjectId { name: "".into(), ..id.clone() });
+        let collection = collection.map_err(|why| why.to_string())?;
         self.record.lock().lookups.entry(id).or_insert((collection, versions(&objects)));
         Ok(objects)
     }

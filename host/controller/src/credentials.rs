@@ -6,7 +6,7 @@ use kube::ResourceExt;
 
 use crate::sharing::SharedWith;
 
-const TYPE_LABELS: [&str; 2] = ["holdfast.dev/secret-type", "argocd.argoproj.io/secret-type"];
+pub const TYPE_LABELS: [&str; 2] = ["holdfast.dev/secret-type", "argocd.argoproj.io/secret-type"];
 
 pub(crate) fn secret_type(secret: &Secret) -> Option<&str> {
     TYPE_LABELS.iter().find_map(|label| secret.labels().get(*label)).map(String::as_str)

@@ -55,7 +55,11 @@ use holdfast_render::Renderer;
 use holdfast_source::{Policy, Sources};
 use holdfast_sync::{Cluster, Discovered};
 
-pub use crate::credentials::{RepositorySecret, choose as choose_credentials};
+pub use crate::{
+    credentials::{RepositorySecret, TYPE_LABELS as SECRET_TYPE_LABELS, choose as choose_credentials, repository_name},
+    order::cluster_facts,
+    seeds::stored_seed,
+};
 use crate::{
     lease::Election,
     shared::{Home, Shared},

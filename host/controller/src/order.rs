@@ -8,7 +8,7 @@ use std::{
 
 use holdfast_api::{ApplicationSpec, Source};
 use holdfast_objects::{Object, Reason, Refusal, Rendered};
-use holdfast_plan::{Basis, Target, short_digest, some_of};
+use holdfast_plan::{Basis, Target, short_digest};
 use holdfast_render::{ClusterFacts, ConfigMaps, Context, Job, Message, Pipeline, Reads, Rendering, UseCache};
 use holdfast_sync::Discovered;
 
@@ -58,6 +58,10 @@ impl From<Refusal> for Attempt {
 
 pub fn pipelines(sources: &[Source], config_maps: &ConfigMaps) -> Result<Vec<Pipeline>, Refusal> {
     sources.iter().map(|source| Pipeline::of(source, config_maps)).collect()
+}
+
+pub fn cluster_facts(discovered: &Discovered) -> ClusterFacts {
+    ClusterFacts { version: Some(discovered.version.clone()), api_versions: discovered.all_api_versions().map(Some) }
 }
 
 impl Made {
@@ -134,11 +138,8 @@ impl Order {
     }
 
     fn context(&self, tenant: &Arc<Tenant>, name: &str, source: &Source, commit: String) -> Context {
-        let Discovered { apis, version, api_versions } = &*self.asked.discovered;
-        let failure = || format!("the cluster's APIs are not known: discovery failed for {}", some_of(&apis.failed, 3));
-        let api_versions = if apis.failed.is_empty() { Ok(Some(api_versions.clone())) } else { Err(failure()) };
         Context {
-            cluster: ClusterFacts { version: Some(version.clone()), api_versions },
+            cluster: cluster_facts(&self.asked.discovered),
             tenant: tenant.name.clone(),
             plugins: Some(tenant.clone()),
             secrets: Some(tenant.stores.clone()),

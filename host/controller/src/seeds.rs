@@ -37,6 +37,12 @@ fn secret_name(app: &str) -> String {
     if name.len() <= 253 { name } else { format!("{SEED_PREFIX}{}", digest(&app)) }
 }
 
+/// `None` if there is none, or it may not be read.
+pub async fn stored_seed(home: &Cluster, namespace: &str, app: &str) -> Option<Seed> {
+    let secret = home.get(&path(&secret_name(&format!("{namespace}.{app}")))).await.ok()??;
+    Stored::of(&serde_json::from_value(secret).ok()?).seed.ok()
+}
+
 impl Stored {
     fn of(secret: &Secret) -> Self {
         let text = |key: &str| str::from_utf8(&secret.data.as_ref()?.get(key)?.0).ok();

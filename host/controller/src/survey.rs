@@ -14,7 +14,6 @@ use holdfast_api::{GROUP, Source};
 use holdfast_objects::ObjectId;
 use holdfast_plan::{Child, Target, Version, guard::Sibling};
 use holdfast_render::Reads;
-use holdfast_source::{Kind, Tree, TreeError};
 use holdfast_sync::Cluster;
 
 use crate::{
@@ -186,9 +185,10 @@ impl Survey<'_> {
         let Ok(before) = feeds.snapshot(&Subject::at(&own.sources, since), Instant::now()).await else { return true };
         let (before, reads) = (before.trees, self.reads_of(look, since).await);
         let (now, folder) = (now.trees.clone(), source.path.clone());
+        // A broken render may have stopped before it read the file that matters, so its whole folder counts.
         let differs = move |_: &Shared| {
             reads.fingerprint(&before) != reads.fingerprint(&now)
-                || folder_differs(&*before[0], &*now[0], &folder).unwrap_or(true)
+                || holdfast_source::differs(&*before[0], &*now[0], &folder).unwrap_or(true)
         };
         self.shared.blocking(self.app, differs).await.unwrap_or(true)
     }
@@ -268,23 +268,4 @@ impl Look {
     fn is_stuck(&self) -> bool {
         !self.app.definition().is_deleting && !self.outlook.as_deref().is_some_and(Outlook::shows_head)
     }
-}
-
-/// A broken render may have stopped before it read the file that matters, so its whole folder counts.
-fn folder_differs(before: &dyn Tree, now: &dyn Tree, folder: &str) -> Result<bool, TreeError> {
-    let entries = now.list(folder)?;
-    if entries != before.list(folder)? {
-        return Ok(true);
-    }
-    for entry in entries.unwrap_or_default() {
-        let path = format!("{}/{}", if folder.is_empty() { "." } else { folder }, entry.name);
-        let differs = match entry.kind {
-            Kind::Directory => folder_differs(before, now, &path)?,
-            Kind::File | Kind::Symlink => before.content_id(&path)? != now.content_id(&path)?,
-        };
-        if differs {
-            return Ok(true);
-        }
-    }
-    Ok(false)
 }

@@ -28,6 +28,18 @@ pub fn drift(live: &Value, wanted: &Value) -> Vec<Drift> {
     differences(live, wanted, &Holders::of(live))
 }
 
+/// The object without its status, and without what the server and Holdfast note on every object.
+pub fn without_bookkeeping(mut object: Value) -> Value {
+    object.as_object_mut().map(|fields| fields.remove("status"));
+    for (pointer, path) in [("/metadata/labels", "metadata.labels"), ("/metadata", "metadata")] {
+        if let Some(Value::Object(fields)) = object.pointer_mut(pointer) {
+            fields
+                .retain(|key, value| !is_bookkeeping(path, key) && !value.as_object().is_some_and(|it| it.is_empty()));
+        }
+    }
+    object
+}
+
 fn differences(live: &Value, wanted: &Value, holders: &Holders) -> Vec<Drift> {
     let mut found = Differences(Vec::new());
     found.compare("", live, wanted, holders);

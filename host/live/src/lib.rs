@@ -13,7 +13,7 @@ mod json;
 mod selector;
 mod takeover;
 
-pub use diff::{Drift, changed_fields, drift};
+pub use diff::{Drift, changed_fields, drift, without_bookkeeping};
 pub use health::{Health, HealthChecks, has_health, health, pod_trouble};
 pub use ignore::{Ignored, Ignores};
 pub use in_use::{REFERRER_KINDS, names_in_use};

@@ -122,33 +122,41 @@ impl Takeover<'_> {
 
     /// Removes from a dry run's answer what only people's edits hold, which gives the object as a sync would leave it.
     pub fn undo_edits(&self, answer: &mut Value) {
-        if edited_fields(answer).next().is_some() {
-            let record = json!({"metadata": {"managedFields": answer["metadata"]["managedFields"]}});
-            self.strip(answer, &Holders::of(&record));
-        }
+        remove_fields_of(answer, &|entry| is_one_of(&EDITORS, entry) && self.takes(entry));
     }
 
-    fn strip(&self, value: &mut Value, holders: &Holders) {
-        let is_edit = |entry: &Value| is_one_of(&EDITORS, entry) && self.takes(entry);
-        let stays = |value: &mut Value, holders: &Holders| {
-            if !holders.entries().any(is_edit) {
-                return true;
-            }
-            // An edit's map may hold keys of the kind that is never taken.
-            self.strip(value, holders);
-            !holders.entries().all(is_edit) || has_never_taken(value)
-        };
-        match value {
-            _ if holders.is_atom() => {}
-            Value::Object(fields) => {
-                fields.retain(|key, field| NEVER_TAKEN.contains(&key.as_str()) || stays(field, &holders.field(key)))
-            }
-            Value::Array(items) => {
-                let mut holders = holders.items(items).into_iter();
-                items.retain_mut(|item| holders.next().is_none_or(|holders| stays(item, &holders)));
-            }
-            _ => {}
+    /// The same for all that would be taken over. The server would put its defaults back.
+    pub fn remove_taken(&self, answer: &mut Value) {
+        remove_fields_of(answer, &|entry| self.takes(entry));
+    }
+}
+
+fn remove_fields_of(object: &mut Value, goes: &dyn Fn(&Value) -> bool) {
+    if entries(object).any(goes) {
+        let record = json!({"metadata": {"managedFields": object["metadata"]["managedFields"]}});
+        strip(object, &Holders::of(&record), goes);
+    }
+}
+
+fn strip(value: &mut Value, holders: &Holders, goes: &dyn Fn(&Value) -> bool) {
+    let stays = |value: &mut Value, holders: &Holders| {
+        if !holders.entries().any(goes) {
+            return true;
         }
+        // Its map may hold keys of the kind that is never taken.
+        strip(value, holders, goes);
+        !holders.entries().all(goes) || has_never_taken(value)
+    };
+    match value {
+        _ if holders.is_atom() => {}
+        Value::Object(fields) => {
+            fields.retain(|key, field| NEVER_TAKEN.contains(&key.as_str()) || stays(field, &holders.field(key)))
+        }
+        Value::Array(items) => {
+            let mut holders = holders.items(items).into_iter();
+            items.retain_mut(|item| holders.next().is_none_or(|holders| stays(item, &holders)));
+        }
+        _ => {}
     }
 }
 

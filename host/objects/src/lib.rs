@@ -11,6 +11,7 @@ pub use id::ObjectId;
 pub use redact::{MASK, Redactor};
 pub use refusal::{Reason, Refusal};
 pub use rendered::{Object, Rendered, check_stage, collapse};
+pub use unresolved::{STAND_IN, stands_for_secret};
 
 /// Any of these makes an object a hook.
 pub const HOOK_ANNOTATIONS: [&str; 3] = ["argocd.argoproj.io/hook", "holdfast.dev/hook", "helm.sh/hook"];

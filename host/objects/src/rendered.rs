@@ -32,6 +32,11 @@ impl Object {
         self.packed.origin()
     }
 
+    /// Every key and scalar.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.packed.texts()
+    }
+
     /// Masks the secrets that went into its render, if any did.
     pub fn redactor(&self) -> Option<&Arc<Redactor>> {
         self.redactor.as_ref()
@@ -49,6 +54,12 @@ impl Rendered {
         if !unresolved.is_empty() {
             return Err(Reason::UnresolvedSecret.listing(&unresolved));
         }
+        Ok(Self { objects: objects?.into() })
+    }
+
+    /// For showing only: placeholders and ciphertext may be left in it.
+    pub fn preview(output: &[Arc<Packed>], allow_empty: bool) -> Result<Self, Refusal> {
+        let objects = distinct_objects(output, allow_empty, |node, _| check_values(node).and_then(|()| identify(node)));
         Ok(Self { objects: objects?.into() })
     }
 

@@ -3,6 +3,9 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
 use holdfast_manifest::{Diagnostic, Node, Value};
 
+/// What a rehearsal gets in place of a secret value.
+pub const STAND_IN: &str = "stand-in-for-a-secret";
+
 const CIPHERTEXT: &str = "ENC[AES256_GCM,data:";
 
 /// `text` is all of the object's text, which shows at a glance that most objects need no closer look.
@@ -38,6 +41,11 @@ fn each_scalar(node: &Node, fault: &impl Fn(&str) -> Option<&'static str>) -> Re
         Value::List(items) => items.iter().try_for_each(|item| each_scalar(item, fault)),
         Value::Map(map) => map.iter().try_for_each(|(_, value)| each_scalar(value, fault)),
     }
+}
+
+/// Whether a secret would go into this text.
+pub fn stands_for_secret(text: &str) -> bool {
+    has_placeholder(text) || text.contains(CIPHERTEXT) || text.contains(STAND_IN)
 }
 
 fn has_placeholder(text: &str) -> bool {

@@ -26,6 +26,8 @@ pub struct Context {
     pub remotes: Option<Arc<dyn Remotes>>,
     pub live: Option<Arc<dyn Live>>,
     pub seeds: Option<Arc<dyn Seeds>>,
+    /// The render uses no secret and is only for showing: placeholders stay, and other secrets get stand-ins.
+    pub is_preview: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -58,6 +60,7 @@ impl Context {
             remotes: None,
             live: None,
             seeds: None,
+            is_preview: false,
         }
     }
 

@@ -4,6 +4,7 @@
 
 mod cache;
 mod context;
+mod explain;
 mod grants;
 mod mounts;
 mod outside;
@@ -21,6 +22,7 @@ mod world;
 
 pub use cache::default_cache_dir;
 pub use context::{ClusterFacts, Context};
+pub use explain::StageReport;
 pub use grants::Grants;
 pub use mounts::with_refs;
 pub use outside::{Data, DeclaredPlugins, Live, Lookup, Remotes, Secrets, Seed, Seeds};

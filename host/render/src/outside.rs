@@ -1,6 +1,7 @@
 //! What a render may need from beyond its repository. The controller and the CLI each supply these.
 
-use holdfast_objects::Refusal;
+use holdfast_manifest::split_api_version;
+use holdfast_objects::{ObjectId, Refusal};
 use holdfast_source::Snapshot;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -52,6 +53,12 @@ pub struct Lookup {
 }
 
 impl Lookup {
+    /// With an empty name for a list.
+    pub fn id(&self) -> ObjectId {
+        let name = self.name.as_deref().unwrap_or_default();
+        ObjectId::new(split_api_version(&self.api_version).0, &self.kind, &self.namespace, name)
+    }
+
     pub fn is_for_secrets(&self) -> bool {
         (self.api_version.as_str(), self.kind.as_str()) == ("v1", "Secret")
     }

@@ -59,6 +59,24 @@ impl Stage {
             secret_values: Vec::new(),
         }
     }
+
+    /// Whether it is one of the bundled plugins that only put secrets into objects.
+    pub fn fills_in_secrets(&self) -> bool {
+        matches!(self.plugin.as_str(), "vault" | "sops")
+    }
+
+    /// Those that a preview runs. A first stage that fills in secrets also reads the folder, as `directory` does.
+    pub(crate) fn for_preview(stages: Vec<Self>) -> Vec<Self> {
+        let keep = |(at, stage): (usize, Self)| match stage.fills_in_secrets() {
+            false => Some(stage),
+            true => (at == 0).then(|| {
+                let mut params: serde_json::Map<_, _> = serde_json::from_str(&stage.params).unwrap_or_default();
+                params.remove("store");
+                Self { params: serde_json::Value::Object(params).to_string(), ..Self::named("directory") }
+            }),
+        };
+        stages.into_iter().enumerate().filter_map(keep).collect()
+    }
 }
 
 impl Pipeline {

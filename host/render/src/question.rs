@@ -1,6 +1,6 @@
 //! Everything a stage can ask the host. The cache's correctness rests on this list being whole.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{collections::BTreeSet, fmt, sync::Arc};
 
 use blake3::Hash;
 use holdfast_objects::digest;
@@ -48,6 +48,28 @@ pub(crate) struct InnerStage {
     pub params: String,
 }
 
+impl fmt::Display for Question {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Fetch(remote) => write!(f, "remote {}", remote.mount_point()),
+            Self::Source(SourceQuestion::Read(path)) => write!(f, "file {path}"),
+            Self::Source(SourceQuestion::List(path)) => write!(f, "listing of {path}/"),
+            Self::Source(SourceQuestion::Stat(path)) => write!(f, "existence of {path}"),
+            Self::Context(ContextQuestion::Variable(name)) => write!(f, "variable {name}"),
+            Self::Context(ContextQuestion::VariableNames) => f.write_str("names of the variables"),
+            Self::Context(ContextQuestion::AppName) => f.write_str("Application's name"),
+            Self::Context(ContextQuestion::Namespace) => f.write_str("destination namespace"),
+            Self::Context(ContextQuestion::Revision) => f.write_str("commit id"),
+            Self::Context(ContextQuestion::KubeVersion) => f.write_str("cluster's version"),
+            Self::Context(ContextQuestion::ApiVersions) => f.write_str("cluster's APIs"),
+            Self::Seed => f.write_str("seed"),
+            Self::SeedAge => f.write_str("seed's age"),
+            Self::Live(lookup) => write!(f, "live {}", lookup.id()),
+            Self::Inner(stage) => write!(f, "output of {} on {}", stage.plugin, stage.folder),
+        }
+    }
+}
+
 impl SourceQuestion {
     pub fn fingerprint(&self, tree: &dyn Tree) -> Result<Hash, TreeError> {
         Ok(match self {
@@ -69,6 +91,14 @@ impl Reads {
     /// Adds another render's reads to these.
     pub fn extend(&mut self, other: &Self) {
         self.stages.extend(other.stages.iter().cloned());
+    }
+
+    /// The paths of the files that were read, or looked for, in the sources' own trees.
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        self.stages.iter().flat_map(|(_, questions)| questions.iter()).filter_map(|question| match question {
+            Question::Source(SourceQuestion::Read(path)) if !path.starts_with('/') => Some(path.as_str()),
+            _ => None,
+        })
     }
 
     /// One hash of the answers that the sources' trees give. A commit touched these reads if it changed the hash.

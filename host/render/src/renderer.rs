@@ -15,7 +15,7 @@ use holdfast_objects::{Reason, Refusal, Rendered};
 use holdfast_source::SharedTree;
 
 use crate::{
-    Bundle, Context, Description, Interfaces, Level, Lifetime, Limits, Message, Pipeline, Plugin, Reads,
+    Bundle, Context, Description, Interfaces, Level, Lifetime, Limits, Message, Pipeline, Plugin, Reads, StageReport,
     cache::Cache,
     mounts::Mounts,
     plugins::Plugins,
@@ -38,6 +38,8 @@ pub struct Options {
     pub shows_secrets: bool,
     /// Whether anyone will use an object's redactor, which may cost a second run.
     pub needs_redactors: bool,
+    /// Fill in [`Rendering::stages`].
+    pub explains: bool,
 }
 
 impl Options {
@@ -52,6 +54,7 @@ impl Options {
             grants: Vec::new(),
             shows_secrets: false,
             needs_redactors: true,
+            explains: false,
         }
     }
 }
@@ -86,6 +89,15 @@ pub struct Rendering {
     pub stores: BTreeSet<String>,
     /// When the first thing that it made from the seed expires, in seconds since 1970.
     pub expires: Option<u64>,
+    pub stages: Vec<StageReport>,
+}
+
+impl Rendering {
+    /// For one that did not get as far as a plugin.
+    pub fn refused(refusal: Refusal) -> Self {
+        let (reads, plugins, messages, stores, expires, stages) = Default::default();
+        Self { result: Err(refusal), reads, plugins, messages, stores, expires, stages }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -165,11 +177,12 @@ impl Renderer {
     pub fn render_sources(&self, jobs: &[Option<Job>], use_cache: UseCache) -> Rendering {
         let (mut reads, mut plugins, mut messages, mut stores) =
             (Reads::default(), Vec::new(), Vec::new(), BTreeSet::new());
-        let (mut parts, mut expires) = (Vec::new(), None);
+        let (mut parts, mut expires, mut stages) = (Vec::new(), None, Vec::new());
         for (source, job) in jobs.iter().enumerate().filter_map(|(source, job)| Some((source, job.as_ref()?))) {
             let Finished { result, trace, fetched } = self.finish(job, use_cache);
             reads.stages.extend(trace.reads.into_iter().map(|questions| (source, questions)));
             plugins.extend(trace.plugins);
+            stages.extend(trace.stages);
             messages.extend(trace.messages);
             stores.extend(fetched.stores());
             expires = expires.into_iter().chain(trace.expires).min();
@@ -186,7 +199,7 @@ impl Renderer {
             messages.extend(replaced.into_iter().map(warning));
             rendered
         });
-        Rendering { result, reads, plugins, messages, stores, expires }
+        Rendering { result, reads, plugins, messages, stores, expires, stages }
     }
 
     fn finish(&self, job: &Job, use_cache: UseCache) -> Finished {
@@ -207,6 +220,9 @@ impl Renderer {
             let trace = std::mem::take(&mut *run.trace.lock());
             Finished { result, trace, fetched: run.fetched.take() }
         };
+        if job.context.is_preview {
+            return run(true);
+        }
         let (mut real, options) = (run(false), &self.0.options);
         let hides = !options.shows_secrets && (options.needs_redactors || real.result.is_err() || real.withholds());
         let rehearsal = (real.trace.lacks_remote || (real.trace.can_be_rehearsed && hides)).then(|| run(true));

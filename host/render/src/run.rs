@@ -12,8 +12,9 @@ use holdfast_objects::{Reason, Refusal, Rendered, check_stage, digest};
 use parking_lot::Mutex;
 
 use crate::{
-    Grants, Job, Level, Message, Pipeline, Plugin, Remote, Stage, UseCache,
+    Grants, Job, Level, Lifetime, Message, Pipeline, Plugin, Remote, Stage, StageReport, UseCache,
     cache::{Output, Questions},
+    explain::Ingredients,
     mounts::Mounts,
     question::{Question, SourceQuestion},
     renderer::Machinery,
@@ -53,6 +54,7 @@ pub(crate) struct Trace {
     pub plugins: Vec<Hash>,
     pub messages: Vec<Message>,
     pub expires: Option<u64>,
+    pub stages: Vec<StageReport>,
     /// Each stage's output, the last perhaps invalid.
     pub outputs: Vec<Staged>,
     /// The refusal is ours and quotes the last output.
@@ -76,6 +78,7 @@ struct Step<'a> {
     world: World,
     input: Option<Arc<Output>>,
     is_last: bool,
+    began: Instant,
 }
 
 fn in_stage(plugin: &str) -> impl Fn(Refusal) -> Refusal + Copy {
@@ -84,7 +87,7 @@ fn in_stage(plugin: &str) -> impl Fn(Refusal) -> Refusal + Copy {
 
 impl Run {
     pub fn pipeline(self: &Arc<Self>) -> Result<Rendered, Refusal> {
-        let Job { pipeline, tree, allow_empty, .. } = &self.job;
+        let Job { pipeline, tree, .. } = &self.job;
         // As written, not as resolved: pointing a link at another folder is a change of source.
         let path = pipeline.path.trim_start_matches('/').to_owned();
         self.trace.lock().reads.push([Question::Source(SourceQuestion::Stat(path))].into());
@@ -96,6 +99,8 @@ impl Run {
             }
             declared => declared.to_vec(),
         };
+
+        let stages = if self.job.context.is_preview { Stage::for_preview(stages) } else { stages };
 
         let mut latest = None::<Staged>;
         for (at, stage) in stages.iter().enumerate() {
@@ -112,10 +117,19 @@ impl Run {
                 world,
                 input: latest.map(|input| input.output),
                 is_last: at + 1 == stages.len(),
+                began: Instant::now(),
             };
             latest = Some(self.stage(&step).map_err(in_stage)?);
         }
-        latest.expect("a pipeline has a stage").output.rendered(*allow_empty)
+        self.validate(&latest.expect("a pipeline has a stage").output)
+    }
+
+    fn validate(&self, output: &Output) -> Result<Rendered, Refusal> {
+        let Job { pipeline, context, allow_empty, .. } = &self.job;
+        if context.is_preview && pipeline.stages.iter().any(Stage::fills_in_secrets) {
+            return Rendered::preview(&output.objects, *allow_empty);
+        }
+        output.rendered(*allow_empty)
     }
 
     /// A stage that a plugin with these grants asks for.
@@ -135,7 +149,8 @@ impl Run {
             is_tainted,
             is_inner: true,
         };
-        self.stage(&Step { folder, plugin, world, input: None, is_last: false }).map_err(in_stage(&stage.plugin))
+        self.stage(&Step { folder, plugin, world, input: None, is_last: false, began: Instant::now() })
+            .map_err(in_stage(&stage.plugin))
     }
 
     fn plugin(&self, name: &str) -> Result<Plugin, Refusal> {
@@ -170,6 +185,7 @@ impl Run {
             Some((questions, staged)) => {
                 self.machinery.cache_hits.fetch_add(1, Relaxed);
                 span.record("cached", true);
+                self.report(step, &questions, staged.is_tainted, Vec::new());
                 self.note(questions, &staged.output.messages, staged.output.expires);
                 self.trace.lock().can_be_rehearsed |= staged.is_tainted && !step.world.is_tainted;
                 // It may have been stored by a pipeline in which it was not last, and so checked less.
@@ -204,6 +220,9 @@ impl Run {
         tracing::info!(app, namespace = self.job.context.tenant, plugin = world.stage.plugin, micros, "ran plugin");
 
         let questions: Questions = finished.answers.keys().cloned().collect();
+        if self.machinery.options.lifetime == Lifetime::Command {
+            self.report(step, &questions, finished.is_tainted, self.why_it_ran(step, &finished));
+        }
         self.note(questions.clone(), &finished.messages, finished.expires);
         self.trace.lock().can_be_rehearsed |= finished.is_tainted && !world.is_tainted && !finished.asked_for_secrets;
         let output = Arc::new(Output::new(finished.result?, finished.messages, finished.expires));
@@ -216,6 +235,40 @@ impl Run {
             self.machinery.cache_for(staged.is_tainted).store(key, &questions, &finished.answers, &staged.output);
         }
         Ok(staged)
+    }
+
+    /// Also keeps what the next miss is compared with.
+    fn why_it_ran(&self, step: &Step, finished: &sandbox::Finished) -> Vec<String> {
+        if self.use_cache == UseCache::No {
+            return vec!["the cache is turned off".to_owned()];
+        } else if finished.is_tainted || finished.asked_for_secrets {
+            return vec!["it holds a secret or a generated value, so it is never cached on disk".to_owned()];
+        }
+        let World { stage, is_inner, .. } = &step.world;
+        let place = digest(&(*HOST_ABI, &self.job.context.app_name, step.folder, &stage.plugin, is_inner));
+        let now = Ingredients {
+            plugin: step.plugin.code.digest,
+            params: digest(&stage.params),
+            input: step.input.as_ref().map(|input| input.digest()),
+            answers: finished.answers.clone(),
+        };
+        let earlier = self.machinery.cache.last_run(&place);
+        self.machinery.cache.remember_run(&place, &now);
+        now.changes_since(earlier.as_ref())
+    }
+
+    fn report(&self, step: &Step, questions: &Questions, is_tainted: bool, why_it_ran: Vec<String>) {
+        let options = &self.machinery.options;
+        if options.explains {
+            let reads = || questions.iter().map(ToString::to_string).collect();
+            self.trace.lock().stages.push(StageReport {
+                plugin: step.world.stage.plugin.clone(),
+                is_inner: step.world.is_inner,
+                took: step.began.elapsed(),
+                why_it_ran,
+                reads: (options.shows_secrets || !is_tainted).then(reads),
+            });
+        }
     }
 
     fn note(&self, questions: Questions, messages: &[Message], expires: Option<u64>) {
@@ -232,7 +285,7 @@ impl Run {
         let (output, allow_empty) = (&staged.output, self.job.allow_empty);
         let checked = match (needs_check, step.is_last) {
             (false, _) => Ok(()),
-            (true, true) => output.rendered(allow_empty).map(drop),
+            (true, true) => self.validate(output).map(drop),
             (true, false) => check_stage(&output.objects, allow_empty),
         };
         let mut trace = self.trace.lock();

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use holdfast_api::{KeyRef, StoreKeyRef, ValuesFrom};
 use holdfast_manifest::yaml;
-use holdfast_objects::{Reason, Refusal};
+use holdfast_objects::{Reason, Refusal, STAND_IN};
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value, json};
 
@@ -57,6 +57,9 @@ pub fn is_all(stage: &Stage) -> bool {
 }
 
 fn read(from: &ValuesFrom, run: &Run) -> Result<Option<Value>, String> {
+    if run.job.context.is_preview {
+        return Ok(Some(if from.target_path.is_some() { STAND_IN.into() } else { json!({}) }));
+    }
     let secrets = run.job.context.secrets.as_deref().ok_or("there are no secrets here")?;
     let (store, key, data) = match (&from.secret_key_ref, &from.store_key_ref) {
         (Some(KeyRef { name, key, .. }), _) => ("", key, secrets.beside(name)),
@@ -103,7 +106,7 @@ fn stand_in(value: &mut Value) {
     match value {
         Value::Object(map) => map.values_mut().for_each(stand_in),
         Value::Array(items) => items.iter_mut().for_each(stand_in),
-        Value::String(text) if !text.is_empty() => *text = "stand-in-for-a-secret".to_owned(),
+        Value::String(text) if !text.is_empty() => *text = STAND_IN.to_owned(),
         Value::Number(_) => *value = 1.into(),
         Value::String(_) | Value::Null | Value::Bool(_) => {}
     }

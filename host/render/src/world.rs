@@ -108,7 +108,9 @@ impl World {
             Some(false) => "",
             Some(true) => self.check_reach(lookup).map(|()| &lookup.namespace)?,
         };
-        if lookup.is_for_secrets() && self.run.is_rehearsal {
+        // These would name the collection, or something above it.
+        let is_no_name = matches!(lookup.name.as_deref(), Some("" | "." | "..")) || matches!(namespace, "." | "..");
+        if is_no_name || (lookup.is_for_secrets() && self.run.is_rehearsal) {
             return Ok(Vec::new());
         }
         let objects = live.read(&Lookup { namespace: namespace.to_owned(), ..lookup.clone() }).map_err(unanswered)?;

@@ -54,3 +54,23 @@ pub struct Stat {
     /// The same place with no links, `.` or `..` in its path; empty for the root.
     pub real_path: String,
 }
+
+/// Whether a file, or anything in a folder, is not the same in both trees.
+pub fn differs(before: &dyn Tree, now: &dyn Tree, path: &str) -> Result<bool, TreeError> {
+    let entries = now.list(path)?;
+    if entries != before.list(path)? {
+        return Ok(true);
+    }
+    let file_differs = |path: &str| -> Result<bool, TreeError> {
+        let bytes = |tree: &dyn Tree| tree.read(path).map(|file| file.map(|file| file.bytes));
+        Ok(before.content_id(path)? != now.content_id(path)? && bytes(before)? != bytes(now)?)
+    };
+    let Some(entries) = entries else { return file_differs(path) };
+    for entry in entries {
+        let path = format!("{}/{}", if path.is_empty() { "." } else { path }, entry.name);
+        if if entry.kind == Kind::Directory { differs(before, now, &path)? } else { file_differs(&path)? } {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}

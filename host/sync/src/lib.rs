@@ -10,7 +10,7 @@ pub use cluster::{ApiError, Change, Cluster, Detail, Discovered, Fence, MAX_IN_F
 use holdfast_plan::Millis;
 use k8s_openapi::jiff::Timestamp;
 pub use ledger::{INVENTORY_LABEL, Ledger, LedgerError, Loaded, decode_inventory};
-pub use pass::{App, Event, Goal, Memory, Pass, Report, Settings, World};
+pub use pass::{App, Event, Goal, Memory, Pass, Report, Settings, World, read_candidates, takes_along};
 
 pub fn now() -> Millis {
     SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as Millis)

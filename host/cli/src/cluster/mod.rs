@@ -8,7 +8,7 @@ use anyhow::{Context, anyhow};
 use holdfast_api::{Application, HOME};
 use kube::{Api, Client, Config, config::KubeConfigOptions};
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 pub struct Connection {
     /// The kubeconfig context to use.
     #[arg(long)]
@@ -36,6 +36,13 @@ impl Connection {
                 .map_err(anyhow::Error::from),
         };
         config.map_err(|error| anyhow!("no cluster to talk to; set KUBECONFIG ({})", error.root_cause()))
+    }
+
+    /// Another context of the same kubeconfig.
+    pub fn in_context(&self, context: &str) -> Self {
+        let mut other = self.clone();
+        other.context = Some(context.to_owned());
+        other
     }
 
     pub async fn client(&self) -> anyhow::Result<Client> {

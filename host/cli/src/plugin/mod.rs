@@ -74,5 +74,5 @@ fn renderer() -> Renderer {
 
 fn registries() -> Fetcher {
     let dir = holdfast_render::default_cache_dir().unwrap_or_else(std::env::temp_dir).join("sources");
-    Sources::new(dir, Policy::default()).fetcher(crate::registry_logins::credentials_for)
+    Sources::new(dir, Policy::default()).fetcher(crate::local::registry_logins::credentials_for)
 }

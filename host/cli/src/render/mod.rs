@@ -1,25 +1,22 @@
 //! `holdfast render`: the controller's pipeline, run on a local folder.
 
 mod application_file;
-mod jobs;
-mod offline;
-mod root;
-mod secrets;
+mod explain;
+mod overrides;
 
 use std::{
     io::{IsTerminal, stdout},
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
-use anyhow::bail;
-use holdfast_api::{ApplicationSpec, Grant, Source, Stage};
-use holdfast_objects::{Object, Reason};
-use holdfast_render::{ConfigMaps, Level, Lifetime, Options, Renderer, UseCache};
-use k8s_openapi::api::core::v1::Secret;
+use holdfast_api::{ApplicationSpec, Source, Stage};
+use holdfast_objects::Object;
+use holdfast_render::{Context, Level, Lifetime, Options, Remote};
 
 use crate::{
-    access::Access,
     key_value,
+    local::{Local, Opened, Settings, Subject, offline::throwaway_seed, root, secrets},
     output::{self, Format},
 };
 
@@ -43,63 +40,52 @@ pub struct Args {
     /// A values file for the helm stage; repeat it for more.
     #[arg(long, value_name = "FILE")]
     values: Vec<PathBuf>,
-    /// A variable for every stage.
-    #[arg(long, value_name = "KEY=VALUE", value_parser = key_value)]
-    env: Vec<(String, String)>,
     /// The Application's name, as plugins see it [default: the folder's name].
     #[arg(long, value_name = "NAME")]
     release_name: Option<String>,
     /// The destination namespace, as plugins see it.
     #[arg(short, long)]
     namespace: Option<String>,
-    /// The cluster's version, as plugins see it.
-    #[arg(long, value_name = "VERSION")]
-    kube_version: Option<String>,
-    /// Look for NAME.wasm here before the bundled plugins.
-    #[arg(long, value_name = "DIR")]
-    plugin_dir: Option<PathBuf>,
     #[command(flatten)]
-    access: Access,
+    settings: Settings,
     /// Show secret values on a terminal, and messages that could hold them.
     #[arg(long)]
     show_secrets: bool,
-    /// Run every plugin, and neither read nor write cached renders.
+    /// Say on standard error what each stage read, how long it took, and why it was not cached.
     #[arg(long)]
-    no_cache: bool,
+    explain: bool,
     #[arg(short, long, value_enum, default_value_t = Format::Yaml)]
     output: Format,
 }
 
-/// What to render, however it was asked for.
-struct Subject {
-    name: String,
-    spec: ApplicationSpec,
-    config_maps: ConfigMaps,
-    secrets: Vec<Secret>,
-    root: PathBuf,
-}
-
 pub fn run(args: &Args) -> anyhow::Result<()> {
-    // Or a slip of the hand would quietly run the bundled plugin in place of the user's.
-    if let Some(dir) = args.plugin_dir.as_ref().filter(|dir| !dir.is_dir()) {
-        bail!("--plugin-dir {}: there is no such folder", dir.display());
-    }
-    let subject = match (&args.file, &args.dir) {
-        (Some(file), _) => application_file::read(file, args)?,
-        (None, dir) => folder(dir.as_deref().expect("clap requires one of the two"), args)?,
-    };
     let is_masked = !args.show_secrets && stdout().is_terminal();
-    let renderer = Renderer::new(Options {
+    let local = Local::new(&args.settings, Lifetime::Command, |options| Options {
         shows_secrets: args.show_secrets,
         needs_redactors: is_masked,
-        plugin_dir: args.plugin_dir.clone(),
-        cache_dir: holdfast_render::default_cache_dir(),
-        // There is no cluster to protect.
-        grants: [&args.access.grants[..], &[("*".to_owned(), Grant::Cluster)]].concat(),
-        ..Options::new(holdfast_bundled::PLUGINS, Lifetime::Command)
+        explains: args.explain,
+        ..Local::lookups_allowed(options)
+    })?;
+    let (mut subject, root) = match (&args.file, &args.dir) {
+        (Some(file), _) => (application_file::read(file)?, root::of_checkout(args.root.as_deref())?),
+        (None, dir) => folder(dir.as_deref().expect("clap requires one of the two"), args)?,
+    };
+    subject.left_out.iter().for_each(|field| eprintln!("holdfast: warning: left out: {field}"));
+    let opened = open(&local, &subject, &root)?;
+    let ApplicationSpec { source, sources, destination, .. } = &mut subject.spec;
+    for (source, opened) in source.iter_mut().chain(sources).zip(&opened).filter(|(source, _)| source.renders()) {
+        overrides::apply(source, &*opened.tree, args)?;
+    }
+    args.namespace.iter().for_each(|namespace| destination.namespace.clone_from(namespace));
+    args.release_name.iter().for_each(|name| subject.name.clone_from(name));
+
+    let (secrets, seed) = (Arc::new(secrets::Environment::new(&subject.secrets)), Arc::new(throwaway_seed()));
+    let rendering = local.render(&subject, &opened, |context| Context {
+        secrets: Some(secrets.clone()),
+        seeds: Some(seed.clone()),
+        ..context
     });
-    let rendering =
-        renderer.render_sources(&jobs::of(subject, args)?, if args.no_cache { UseCache::No } else { UseCache::Yes });
+    explain::print(&rendering.stages);
     for message in &rendering.messages {
         if !rendering.result.as_ref().is_err_and(|refusal| refusal.message.contains(&message.text)) {
             eprintln!("holdfast: {}{}", if message.level == Level::Warning { "warning: " } else { "" }, message.text);
@@ -109,11 +95,22 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     let view = if is_masked { secrets::masked } else { Object::node };
     let printed = output::print(rendered.objects().iter().map(view), args.output);
     // The process is about to end, which frees all this sooner than dropping it would.
-    std::mem::forget((renderer, rendered));
+    std::mem::forget((local, rendered));
     printed
 }
 
-fn folder(dir: &Path, args: &Args) -> anyhow::Result<Subject> {
+/// The checkout stands for the first git repository. Any other source is fetched.
+fn open(local: &Local, subject: &Subject, root: &Path) -> anyhow::Result<Vec<Opened>> {
+    let (sources, remote) = (subject.spec.all_sources(), |source: &Source| Remote::of(source, &source.target_revision));
+    let checked_out = sources.iter().find(|source| !source.is_chart()).map(remote);
+    let open = |source: &Source| match Some(remote(source)) == checked_out {
+        true => root::open(root),
+        false => Ok(local.fetch(subject, source, &source.target_revision)?),
+    };
+    sources.iter().map(open).collect()
+}
+
+fn folder(dir: &Path, args: &Args) -> anyhow::Result<(Subject, PathBuf)> {
     let (root, path) = root::split(dir, args.root.as_deref())?;
     // A folder may have a name that no Application or Helm release could.
     let name = root.join(&path).file_name().unwrap_or_default().to_string_lossy().to_lowercase();
@@ -121,9 +118,5 @@ fn folder(dir: &Path, args: &Args) -> anyhow::Result<Subject> {
     let plugins = args.plugin.iter().map(|name| Stage { name: name.clone(), ..Stage::default() }).collect();
     let spec =
         ApplicationSpec { source: Some(Source { path, plugins, ..Source::default() }), ..ApplicationSpec::default() };
-    Ok(Subject { name, spec, config_maps: ConfigMaps::new(), secrets: Vec::new(), root })
-}
-
-fn invalid(why: impl std::fmt::Display) -> anyhow::Error {
-    Reason::InvalidSpec.because(why).into()
+    Ok((Subject { name, spec, ..Subject::default() }, root))
 }

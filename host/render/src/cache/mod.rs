@@ -19,7 +19,7 @@ use holdfast_objects::{Refusal, Rendered, digest};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use crate::{Message, question::Question, world::World};
+use crate::{Message, explain::Ingredients, question::Question, world::World};
 
 const MAX_MEMORY_BYTES: u64 = 64 << 20;
 
@@ -119,6 +119,14 @@ impl Cache {
         // Written even if unchanged. The oldest files are trimmed first, and no output is found without its list.
         let older = known.iter().filter(|list| *list != questions).take(MAX_LISTS - 1);
         self.put(*stage, Entry::Lists(Arc::new([questions].into_iter().chain(older).cloned().collect())));
+    }
+
+    pub fn last_run(&self, place: &Hash) -> Option<Ingredients> {
+        self.disk.as_ref()?.get(place)
+    }
+
+    pub fn remember_run(&self, place: &Hash, run: &Ingredients) {
+        self.disk.iter().for_each(|disk| disk.put(place, run));
     }
 
     /// Runs `work` while no other thread does for this key.

@@ -4,6 +4,7 @@ mod discovery;
 mod error;
 mod fence;
 mod follow;
+mod lookup;
 mod unknown_fields;
 mod watches;
 
@@ -25,6 +26,8 @@ pub const MAX_IN_FLIGHT: usize = 24;
 
 /// The API server gives up on a request after a minute.
 const TIMEOUT: Duration = Duration::from_secs(65);
+
+const DRY_RUN: &str = "&dryRun=All";
 
 const JSON: &str = "application/json";
 const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
@@ -95,6 +98,11 @@ impl Cluster {
         Ok(Self { client, user: None, fence, in_flight, discovery: <_>::default(), watches })
     }
 
+    /// A connection that can read and make dry runs, and nothing else.
+    pub fn read_only(config: kube::Config) -> Result<Self, ApiError> {
+        Self::new(config, <_>::default(), |_, _| {})
+    }
+
     /// The same cluster with a user's rights, and with turns for requests that others do not compete for.
     pub fn acting_as(&self, user: Option<String>, in_flight: Arc<Semaphore>) -> Self {
         Self { user, in_flight, ..self.clone() }
@@ -150,7 +158,7 @@ impl Cluster {
     /// Returns whether the object was created, and its metadata or all of it.
     pub(crate) async fn apply(&self, path: &str, manifest: &Value, how: Apply) -> Result<(bool, Value), ApiError> {
         let validation = if how.strict { "Strict" } else { "Ignore" };
-        let dry_run = if how.dry_run { "&dryRun=All" } else { "" };
+        let dry_run = if how.dry_run { DRY_RUN } else { "" };
         let url = format!("{path}?fieldManager={MANAGER}&force=true&fieldValidation={validation}{dry_run}");
         let mut sent = Cow::Borrowed(manifest);
         loop {
@@ -186,6 +194,13 @@ impl Cluster {
 
     pub(crate) async fn replace(&self, path: &str, object: &Value) -> Result<Value, ApiError> {
         self.write(Method::PUT, path, JSON, object, Detail::Metadata).await
+    }
+
+    /// What the server would make of this object, with its defaults filled in.
+    pub(crate) async fn dry_replace(&self, path: &str, object: &Value) -> Result<Value, ApiError> {
+        let url = format!("{path}?fieldManager={MANAGER}{DRY_RUN}");
+        let answer = self.call(Method::PUT, &url, JSON, Some((JSON, object))).await;
+        Ok(answer.map_err(|error| error.without_values_of(object))?.1)
     }
 
     /// The one function that deletes. Returns whether the object is gone already, and not just terminating.
@@ -238,7 +253,7 @@ impl Cluster {
         accept: &str,
         body: Option<(&str, &Value)>,
     ) -> Result<(u16, Value), ApiError> {
-        if method != Method::GET && !self.fence.is_open() {
+        if method != Method::GET && !url.ends_with(DRY_RUN) && !self.fence.is_open() {
             return Err(ApiError::new(0, "this replica's lease has lapsed, so it writes nothing"));
         }
         let mut request = http::Request::builder().method(method).uri(url).header(header::ACCEPT, accept);

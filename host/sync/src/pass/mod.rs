@@ -14,6 +14,7 @@ mod health;
 mod hooks;
 mod operation;
 mod preflight;
+mod preview;
 mod prune;
 mod report;
 mod send;
@@ -33,7 +34,10 @@ use holdfast_plan::{
     short_digest,
 };
 
-pub use self::report::Report;
+pub use self::{
+    facts::{read_candidates, takes_along},
+    report::Report,
+};
 use crate::{Cluster, Error, Ledger, cluster::MAX_IN_FLIGHT};
 
 /// What a pass needs from the controller.

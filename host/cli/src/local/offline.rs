@@ -30,12 +30,17 @@ pub fn throwaway_seed() -> Seed {
 /// Polls each remote once, on behalf of one repository.
 pub struct FetchOnce {
     pub fetcher: Fetcher,
-    pub repository: String,
+    /// `None` if it is not trusted.
+    pub repository: Option<String>,
     pub began: Instant,
 }
 
 impl Remotes for FetchOnce {
     fn fetch(&self, remote: &Remote) -> Result<Snapshot, String> {
-        remote.fetch(&self.fetcher, Provenance::ContentOf(&self.repository), self.began)
+        remote.fetch(
+            &self.fetcher,
+            self.repository.as_deref().map_or(Provenance::Content, Provenance::ContentOf),
+            self.began,
+        )
     }
 }

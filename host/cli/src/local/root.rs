@@ -3,9 +3,14 @@
 use std::{
     env,
     path::{Path, PathBuf},
+    sync::Arc,
+    time::Instant,
 };
 
 use anyhow::Context;
+use holdfast_source::{Folder, Remote, Repositories};
+
+use super::Opened;
 
 /// The root, and the path from it to `dir`.
 pub fn split(dir: &Path, root: Option<&Path>) -> anyhow::Result<(PathBuf, String)> {
@@ -25,11 +30,11 @@ pub fn split(dir: &Path, root: Option<&Path>) -> anyhow::Result<(PathBuf, String
     Ok((root, path.to_str().with_context(|| format!("{} is not UTF-8", path.display()))?.to_owned()))
 }
 
-pub fn given(root: &Path) -> anyhow::Result<PathBuf> {
+fn given(root: &Path) -> anyhow::Result<PathBuf> {
     root.canonicalize().with_context(|| format!("--root {}", root.display()))
 }
 
-pub fn work_tree(inside: &Path) -> Option<PathBuf> {
+fn work_tree(inside: &Path) -> Option<PathBuf> {
     inside.ancestors().find(|folder| folder.join(".git").exists()).map(Path::to_owned)
 }
 
@@ -40,4 +45,21 @@ fn resolve(dir: &Path) -> anyhow::Result<(PathBuf, PathBuf)> {
         .ancestors()
         .find_map(|part| Some((part.canonicalize().ok()?, absolute.strip_prefix(part).ok()?.to_owned())));
     found.with_context(|| format!("cannot reach {}", dir.display()))
+}
+
+/// For an Application, whose `path` is from the root: the one given, else the current folder's work tree.
+pub fn of_checkout(root: Option<&Path>) -> anyhow::Result<PathBuf> {
+    let here = env::current_dir()?;
+    root.map_or_else(|| Ok(work_tree(&here).unwrap_or(here.clone())), given)
+}
+
+/// The files as they are now, at the commit that is checked out if there is one.
+pub fn open(root: &Path) -> anyhow::Result<Opened> {
+    let (tree, root) = (Arc::new(Folder::open(root)?), root.to_owned());
+    let head = move || {
+        let remote = Remote { url: root.to_str()?.to_owned(), credentials: <_>::default() };
+        // A local repository is opened in place, so the folder for stores is never used.
+        Some(Repositories::new(PathBuf::new()).get(&remote).ok()?.snapshot("HEAD", Instant::now()).ok()?.commit)
+    };
+    Ok(Opened { tree, commit: Arc::new(head) })
 }

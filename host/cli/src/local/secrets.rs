@@ -1,4 +1,4 @@
-//! Secrets for `holdfast render`: where it gets them, and how it keeps them off a terminal.
+//! Secrets for a render on this machine: where they come from, and how they are kept off a terminal.
 
 use std::{env, fs, path::PathBuf, sync::OnceLock, time::Duration};
 
@@ -19,6 +19,15 @@ pub struct Environment {
 impl Environment {
     pub fn new(secrets: &[Secret]) -> Self {
         Self { secrets: secrets.to_vec(), vault: OnceLock::new(), age: OnceLock::new() }
+    }
+
+    /// Without them, the user's own Vault and keys answer nothing.
+    pub fn with_own_stores(self, is_allowed: bool) -> Self {
+        if !is_allowed {
+            let why = || "your own Vault and keys are not lent to a tenant's Application".to_owned();
+            let _ = (self.vault.set(Err(why())), self.age.set(Err(why())));
+        }
+        self
     }
 }
 

@@ -1,0 +1,236 @@
+//! The diff against a live cluster, as its user: it reads, and makes dry runs.
+
+mod objects;
+mod surroundings;
+
+use std::{collections::HashSet, sync::Arc};
+
+use anyhow::{Context as _, bail, ensure};
+use futures::StreamExt;
+use holdfast_api::{Application, HOME, Source};
+use holdfast_objects::{Reason, Refusal, Rendered};
+use holdfast_plan::{HashKey, Target};
+use holdfast_render::{Level, Lifetime};
+use holdfast_sync::{Cluster, Ledger};
+use kube::{Api, ResourceExt, api::ListParams};
+
+use self::surroundings::{Made, Surroundings};
+use super::{
+    Args,
+    checkout::{Checkout, Revision, WORK_TREE},
+    folder::Place,
+    forecast::{Forecast, conclude},
+    report::{AppDiff, Report},
+};
+use crate::{
+    cluster::plain,
+    local::{Local, Opened, Settings, Subject},
+};
+
+const APPS_AT_ONCE: usize = 8;
+
+struct Session {
+    local: Local,
+    /// Where the Applications are.
+    home: Cluster,
+    /// Where they deploy to, if that is another cluster.
+    elsewhere: Option<Cluster>,
+    checkout: Option<(Checkout, Revision)>,
+    /// Without a checkout, in place of each git source's own.
+    revision: Option<String>,
+}
+
+/// An Application as it is to be, and as the cluster has it if it does.
+struct Case {
+    namespace: String,
+    subject: Subject,
+    stored: Option<Application>,
+}
+
+pub async fn compare(args: Args) -> anyhow::Result<Report> {
+    let mut session = Session::new(&args.settings, args.connection.config().await?).await?;
+    if let Some(context) = &args.destination_context {
+        session.elsewhere = Some(connect(args.connection.in_context(context).config().await?).await?);
+    }
+    if args.file.is_some() || args.root.is_some() {
+        let checkout = Checkout::new(args.root.as_deref())?;
+        let revision = tokio::task::block_in_place(|| checkout.at(&session.local, args.to.as_deref()))?;
+        session.checkout = Some((checkout, revision));
+    }
+    session.revision.clone_from(&args.to);
+    let cases = session.cases(&args).await?;
+    if let Some((checkout, _)) = &session.checkout {
+        checkout.identify(args.repo_url.as_deref(), cases.iter().flat_map(|case| case.subject.spec.all_sources()))?;
+    }
+    let to = session.checkout.as_ref().map(|(_, revision)| format!("{:.10}", revision.name)).or(args.to);
+    let (total, session) = (cases.len(), Arc::new(session));
+    let forecasts =
+        futures::stream::iter(cases).map(|case| session.forecast(case)).buffered(APPS_AT_ONCE).collect().await;
+    Ok(Report::new("cluster".to_owned(), to.unwrap_or("git".to_owned()), total, conclude(forecasts)))
+}
+
+/// For the dashboard.
+pub async fn of_application(config: kube::Config, application: Application) -> anyhow::Result<AppDiff> {
+    let session = Arc::new(Session::new(&Settings::default(), config).await?);
+    let diff = conclude(vec![session.forecast(Case::of(application)).await]).remove(0);
+    // Its HTTP clients block as they are dropped.
+    tokio::task::spawn_blocking(move || drop(session));
+    diff.error.clone().map_or(Ok(diff), |why| Err(anyhow::anyhow!(why)))
+}
+
+async fn connect(config: kube::Config) -> anyhow::Result<Cluster> {
+    let cluster = Cluster::read_only(config)?;
+    cluster.rediscover().await?;
+    Ok(cluster)
+}
+
+impl Case {
+    fn of(application: Application) -> Self {
+        let namespace = application.namespace().unwrap_or_default();
+        let (name, spec) = (application.name_any(), application.spec.clone());
+        Self {
+            subject: Subject { name, spec, is_tenants: namespace != HOME, ..Subject::default() },
+            namespace,
+            stored: Some(application),
+        }
+    }
+}
+
+impl Session {
+    async fn new(settings: &Settings, config: kube::Config) -> anyhow::Result<Self> {
+        let local = Local::new(settings, Lifetime::Service { concurrency: APPS_AT_ONCE as u32 }, |options| options)?;
+        Ok(Self { local, home: connect(config).await?, elsewhere: None, checkout: None, revision: None })
+    }
+
+    async fn cases(&self, args: &Args) -> anyhow::Result<Vec<Case>> {
+        let api = |namespace: &str| Api::<Application>::namespaced(self.home.client(), namespace);
+        let mut cases = Vec::new();
+        if let Some(((checkout, revision), file)) = self.checkout.as_ref().zip(args.file.as_ref()) {
+            let found = Place::of(checkout, Some(file))?.search(&*revision.opened.tree, &args.namespace)?;
+            for (key @ (namespace, name), manifest) in &found.applications {
+                if args.names.is_empty() || args.names.contains(name) {
+                    let (subject, stored) = (found.beside(key).subject(manifest)?, api(namespace).get_opt(name).await);
+                    cases.push(Case { namespace: namespace.clone(), subject, stored: stored.map_err(plain)? });
+                }
+            }
+            ensure!(
+                cases.len() >= args.names.len().max(1),
+                "{} does not hold the Applications to compare",
+                file.display()
+            );
+        } else if args.names.is_empty() {
+            let api = if args.all_namespaces { Api::all(self.home.client()) } else { api(&args.namespace) };
+            let selection = ListParams::default().labels(args.selector.as_deref().unwrap_or_default());
+            cases.extend(api.list(&selection).await.map_err(plain)?.into_iter().map(Case::of));
+            ensure!(!cases.is_empty(), "no Application matches; `holdfast get -A` lists them all");
+        } else {
+            for name in &args.names {
+                let stored = api(&args.namespace).get_opt(name).await.map_err(plain)?;
+                let absent = || {
+                    format!("there is no Application {name} in {}; `holdfast get -A` lists them all", args.namespace)
+                };
+                cases.push(Case::of(stored.with_context(absent)?));
+            }
+        }
+        Ok(cases)
+    }
+
+    async fn forecast(self: &Arc<Self>, case: Case) -> Forecast {
+        let diff = AppDiff { name: case.subject.name.clone(), namespace: case.namespace.clone(), ..AppDiff::default() };
+        let mut forecast = Forecast::of(diff, &case.subject.spec);
+        forecast.diff.messages.extend(case.subject.left_out.iter().map(|field| format!("Left out: {field}")));
+        if let Err(error) = self.fill_in(case, &mut forecast).await {
+            match error.downcast_ref::<Refusal>() {
+                Some(refusal) if refusal.reason == Reason::SourceUnavailable => {
+                    forecast.diff.error = Some(format!("{refusal}\nWith --root, a checkout is read instead."));
+                }
+                Some(refusal) => forecast.diff.refusal = Some(refusal.into()),
+                None => forecast.diff.error = Some(format!("{error:#}")),
+            }
+        }
+        forecast
+    }
+
+    async fn fill_in(self: &Arc<Self>, case: Case, forecast: &mut Forecast) -> anyhow::Result<()> {
+        let (spec, stored) = (case.subject.spec.clone(), case.stored);
+        spec.check_supported().map_err(|why| Reason::InvalidSpec.because(why))?;
+        let cluster = match (&self.elsewhere, forecast.cluster()) {
+            (_, name) if name.is_empty() => &self.home,
+            (Some(cluster), _) => cluster,
+            (None, name) => {
+                bail!("it deploys to {name}; run `holdfast diff` with that cluster's --destination-context")
+            }
+        };
+        let around = Surroundings::read(&self.home, cluster, &case.namespace, case.subject, stored.as_ref()).await?;
+        let (this, earlier) = (self.clone(), stored.clone());
+        let render = move || {
+            let opened = around
+                .subject
+                .spec
+                .all_sources()
+                .iter()
+                .map(|source| this.open(&around.subject, source))
+                .collect::<Result<Vec<_>, _>>()?;
+            let commits: Vec<_> = opened.iter().map(|opened| (opened.commit)().unwrap_or_default()).collect();
+            let made = around.render(&this.local, &opened);
+            let synced = earlier.as_ref().and_then(|stored| this.synced(&around, stored));
+            Ok::<_, Refusal>((commits.join(","), made, synced))
+        };
+        let (commit, Made { rendering, unknown, message }, synced) = tokio::task::spawn_blocking(render).await??;
+        let is_work_tree = self.checkout.as_ref().is_some_and(|(_, revision)| revision.name == WORK_TREE);
+        let commit = if is_work_tree { WORK_TREE.to_owned() } else { commit };
+        forecast.diff.revision.clone_from(&commit);
+        let warnings = rendering.messages.iter().filter(|message| message.level == Level::Warning);
+        forecast.diff.messages.extend(warnings.map(|message| message.text.clone()).chain(message));
+        let fit =
+            |rendered: &Rendered, spec| Target::new(rendered, spec, &cluster.discovered().apis, &HashKey::default());
+        let target = Arc::new(fit(&rendering.result?, &spec)?);
+
+        // Whatever the last sync put there may be a secret, unless its render is known to have had none.
+        let had_secrets = stored.iter().map(|it| &it.spec).chain([&spec]).any(surroundings::uses_secrets)
+            || target.objects.iter().any(|wanted| wanted.object.redactor().is_some());
+        let texts = synced.iter().flat_map(Rendered::objects).flat_map(|object| object.texts());
+        let public: Option<HashSet<_>> = had_secrets.then(|| texts.map(str::to_owned).collect());
+        let comparison = objects::Comparison { cluster, spec: &spec, unknown, public: public.as_ref() };
+
+        let inventory = match stored.as_ref().and_then(ResourceExt::uid) {
+            Some(uid) => Ledger::load(&self.home, &uid).await.ok(),
+            None => Some(<_>::default()),
+        };
+        let is_recorded = inventory.is_some();
+        match (inventory, stored.as_ref().zip(synced.as_ref())) {
+            (Some(loaded), _) => forecast.inventory = (*loaded.inventory).clone(),
+            (None, Some((stored, synced))) => forecast.start_from(&fit(synced, &stored.spec)?),
+            (None, None) => {
+                forecast.diff.messages.push("What it would delete is not known: its inventory cannot be read.".into())
+            }
+        }
+        let previous = stored.and_then(|it| it.status?.history.pop()).map(|it| it.revision).unwrap_or_default();
+        forecast.aim_at(target.clone(), [&previous, &commit]);
+        comparison.compare(&target, forecast).await?;
+        comparison.read_departures(forecast, is_recorded).await
+    }
+
+    fn open(&self, subject: &Subject, source: &Source) -> Result<Opened, Refusal> {
+        match (&self.checkout, self.revision.as_ref().filter(|_| !source.is_chart())) {
+            (Some((checkout, revision)), _) if checkout.is_followed_by(source) => Ok(revision.opened.clone()),
+            (Some((checkout, _)), _) => checkout.fetch(&self.local, subject, source),
+            (None, revision) => self.local.fetch(subject, source, revision.unwrap_or(&source.target_revision)),
+        }
+    }
+
+    /// A preview of what was last synced, if that can still be rendered.
+    fn synced(&self, around: &Surroundings, stored: &Application) -> Option<Rendered> {
+        let subject = Subject { spec: stored.spec.clone(), ..around.subject.clone() };
+        let commits = stored.status.as_ref()?.history.last()?.revision.split(',');
+        let open = |(source, commit): (&Source, &str)| {
+            let source = Source { target_revision: commit.to_owned(), ..source.clone() };
+            match &self.checkout {
+                Some((checkout, _)) => checkout.fetch(&self.local, &subject, &source).ok(),
+                None => self.local.fetch(&subject, &source, commit).ok(),
+            }
+        };
+        let opened: Vec<_> = subject.spec.all_sources().iter().zip(commits).map(open).collect::<Option<_>>()?;
+        around.preview(&self.local, &subject, &opened).result.ok()
+    }
+}

@@ -1,0 +1,101 @@
+//! `holdfast diff`: what a sync would change, and what the guard would hold.
+
+mod checkout;
+mod folder;
+mod forecast;
+mod live;
+mod masking;
+mod print;
+mod report;
+mod revisions;
+
+use std::{
+    io::{self, Write},
+    path::PathBuf,
+};
+
+pub use self::live::of_application;
+use self::report::Report;
+use crate::{Exit, cluster::Connection, local::Settings};
+
+const EXAMPLES: &str = "\
+Examples:
+  holdfast diff web                            the cluster against web's targetRevision
+  holdfast diff web --root .                   the cluster against this work tree
+  holdfast diff -f apps/ --from origin/main    with no cluster: origin/main against this work tree
+
+Exit codes: 0 no differences, 1 differences, 2 error, 3 a render is refused, 4 a deletion would be held.";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Applications in the cluster; or with -f or --from, which of those in the files.
+    #[arg(value_name = "APP", required_unless_present_any = ["file", "from", "selector", "all", "all_namespaces"])]
+    names: Vec<String>,
+    /// Take the Applications from this file or folder, and their files from the checkout [with --from: the whole checkout].
+    #[arg(short, long, value_name = "PATH")]
+    file: Option<PathBuf>,
+    /// Compare this git revision with --to, and use no cluster.
+    #[arg(long, value_name = "REV", conflicts_with_all = ["selector", "all", "all_namespaces", "destination_context"])]
+    from: Option<String>,
+    /// The revision to compare with [default: the work tree if there is a checkout, else each targetRevision].
+    #[arg(long, value_name = "REV")]
+    to: Option<String>,
+    /// The checkout [default with -f or --from: the enclosing git work tree].
+    #[arg(long, value_name = "REPO")]
+    root: Option<PathBuf>,
+    /// The repoURL that the checkout stands for [default: its remotes, or the only repository that is named].
+    #[arg(long, value_name = "URL")]
+    repo_url: Option<String>,
+    /// The Applications' namespace.
+    #[arg(short, long, default_value = holdfast_api::HOME)]
+    namespace: String,
+    /// Every Application in the namespace.
+    #[arg(long, conflicts_with_all = ["names", "file"])]
+    all: bool,
+    /// Every Application in the cluster.
+    #[arg(short = 'A', long, conflicts_with_all = ["names", "file"])]
+    all_namespaces: bool,
+    /// The Applications with these labels, such as team=shop.
+    #[arg(short = 'l', long, conflicts_with_all = ["names", "file"])]
+    selector: Option<String>,
+    /// The kubeconfig context of the cluster that they deploy to, if that is another one.
+    #[arg(long, value_name = "CONTEXT")]
+    destination_context: Option<String>,
+    #[command(flatten)]
+    connection: Connection,
+    #[command(flatten)]
+    settings: Settings,
+    #[arg(short, long, value_enum, default_value_t = Format::Text)]
+    output: Format,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    /// For a pull request.
+    Markdown,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let format = args.output;
+    let report = match &args.from {
+        Some(from) => revisions::compare(&args, from)?,
+        None => crate::block_on(live::compare(args))?,
+    };
+    let text = match format {
+        Format::Text => print::text(&report),
+        Format::Markdown => print::markdown(&report),
+        Format::Json => serde_json::to_string_pretty(&report)? + "\n",
+    };
+    match anstream::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => exit(&report),
+    }
+}
+
+/// The report has said why.
+fn exit(report: &Report) -> anyhow::Result<()> {
+    report.exit_code().map_or(Ok(()), |code| Err(Exit(code, String::new()).into()))
+}
