@@ -122,6 +122,9 @@ async fn keep_loading(
             if !failure.is_some_and(|refusal| refusal.reason.may_pass()) {
                 return;
             }
+        } else {
+            // It may have been stored all the same.
+            written.observed_generation = 0;
         }
         tokio::time::sleep(pause).await;
         pause = (pause * 2).min(LONGEST_RETRY);

@@ -21,6 +21,8 @@ impl Actor {
         }
         if let Err(error) = self.shared.home.set_status(&self.app.path(), &self.app.uid, &json!(status)).await {
             tracing::warn!(app = self.app.name, namespace = self.app.tenant.name, %error, "cannot write the status");
+            // It may have been stored all the same, so the next is written even if it equals the last.
+            self.status.observed_generation = 0;
             return false;
         }
         for (kind, bad, reason) in

@@ -1,65 +1,20 @@
 //! One value goes down the path to success and down every path to failure. It must turn up nowhere but in its objects.
 
-use std::{fs, io::Read, path::Path, process::Output};
+use std::{fs, path::Path};
 
-use base64::{Engine, prelude::BASE64_STANDARD};
 use holdfast_api::HOME;
-use holdfast_test_support::{Collector, Scene, VaultServer, condition, config_map, misbehaving, until};
+use holdfast_test_support::{Collector, VaultServer, condition, config_map, misbehaving, until};
 use serde_json::{Value, json};
 
 use super::{
     await_password, await_refusal,
     command_line::{render, with_vault},
     credential,
+    evidence::{CANARY, Evidence, PLACEHOLDER},
     other_stores::{age_key, write_encrypted},
     root_store, secret, store, through,
 };
 use crate::idle_scene;
-
-const CANARY: &str = "canary_7Hq2xV9pLm4Zk";
-const PLACEHOLDER: &str = "<path:secret/data/db#password>";
-
-/// All that could be seen, each piece with where it was.
-#[derive(Default)]
-struct Evidence(Vec<(String, Vec<u8>)>);
-
-impl Evidence {
-    /// Status changes with each failure, so this is called after each.
-    fn collect(&mut self, scene: &Scene) {
-        for kind in ["Application", "Event", "SecretStore", "Approval"] {
-            self.0.push((kind.to_owned(), json!(scene.plane().list(kind, HOME)).to_string().into()));
-        }
-        for secret in scene.plane().list("Secret", HOME) {
-            let Some(packed) = secret["data"]["inventory.json.gz"].as_str() else { continue };
-            let mut inventory = Vec::new();
-            flate2::read::GzDecoder::new(&BASE64_STANDARD.decode(packed).unwrap()[..])
-                .read_to_end(&mut inventory)
-                .unwrap();
-            self.0.push(("inventory".to_owned(), inventory));
-        }
-    }
-
-    fn files(&mut self, folder: &Path) {
-        for path in fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path()) {
-            match fs::read(&path) {
-                Ok(bytes) => self.0.push((path.file_name().unwrap().display().to_string(), bytes)),
-                Err(_) => self.files(&path),
-            }
-        }
-    }
-
-    fn command(&mut self, output: Output) {
-        self.0.push(("command".to_owned(), [output.stdout, output.stderr].concat()));
-    }
-
-    /// Where the canary is: as it is, backwards, or in base64 at any of the three alignments.
-    fn leaks(&self) -> Vec<&str> {
-        let encoded = (0..3).map(|skip| BASE64_STANDARD.encode(&CANARY[skip..skip + 15]));
-        let forms: Vec<_> = encoded.chain([CANARY.to_owned(), CANARY.chars().rev().collect()]).collect();
-        let leaks = |bytes: &[u8]| forms.iter().any(|form| String::from_utf8_lossy(bytes).contains(form));
-        self.0.iter().filter(|(_, bytes)| leaks(bytes)).map(|(place, _)| place.as_str()).collect()
-    }
-}
 
 fn object(kind: &str, rest: &str) -> String {
     format!("apiVersion: v1\nkind: {kind}\nmetadata: {{name: leaky}}\n{rest}\n")

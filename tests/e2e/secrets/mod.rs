@@ -2,6 +2,7 @@
 
 mod canary;
 mod command_line;
+pub mod evidence;
 mod logins;
 mod other_stores;
 mod rotation;

@@ -46,13 +46,22 @@ impl Request {
 
 impl ControlPlane {
     pub fn start() -> Self {
-        let plane = Self::without_holdfast();
+        Self::start_with(&[])
+    }
+
+    /// The settings are the variables that `control-plane.sh` lists.
+    pub fn start_with(settings: &[(&str, &str)]) -> Self {
+        let plane = Self::up(settings);
         plane.install();
         plane
     }
 
     pub fn without_holdfast() -> Self {
-        let running = Running::up(SCRIPT, "holdfast-control-plane");
+        Self::up(&[])
+    }
+
+    fn up(settings: &[(&str, &str)]) -> Self {
+        let running = Running::up(SCRIPT, "holdfast-control-plane", settings);
         let read = |name| fs::read_to_string(running.dir.join(name)).expect("the script wrote it");
         let server = read("kubeconfig").split('"').nth(1).expect("the server comes first").to_owned();
         let token = read("auth").split_whitespace().last().expect("it ends in the token").to_owned();
@@ -67,6 +76,11 @@ impl ControlPlane {
             let discovery = || self.call(Method::GET, "/apis", "", None).1.to_string();
             until("the CRD to be served", || discovery().contains(&format!("\"{plural}\"")).then_some(()));
         }
+    }
+
+    /// Kills the API server, and returns once its successor is ready.
+    pub fn crash(&self) {
+        stdout_of(Command::new(SCRIPT).arg("crash").arg(self.dir()));
     }
 
     /// The administrator's.
@@ -203,13 +217,23 @@ impl ControlPlane {
         fs::metadata(self.dir().join("audit.log")).map_or(0, |metadata| metadata.len())
     }
 
-    /// What the controller has asked of the API server since the mark, apart from keeping its Lease.
-    pub fn requests_since(&self, mark: u64) -> Vec<Request> {
+    /// The audit log's lines on the controller since the mark, apart from those on its Lease. Each has its own mark.
+    pub fn audit_since(&self, mut mark: u64) -> Vec<(u64, Value)> {
         let (mut log, mut text) = (fs::File::open(self.dir().join("audit.log")).expect("auditing is on"), Vec::new());
         log.seek(SeekFrom::Start(mark)).and_then(|_| log.read_to_end(&mut text)).expect("the log is readable");
         // The first and the last line may be cut off.
-        let lines = text.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice::<Value>(line).ok());
-        let request = |line: Value| {
+        let lines = text.split_inclusive(|&byte| byte == b'\n').filter_map(|line| {
+            mark += line.len() as u64;
+            Some((mark, serde_json::from_slice::<Value>(line).ok()?))
+        });
+        lines
+            .filter(|(_, it)| it["user"]["username"] == "holdfast" && it["objectRef"]["resource"] != "leases")
+            .collect()
+    }
+
+    /// What the controller has asked of the API server since the mark, apart from keeping its Lease.
+    pub fn requests_since(&self, mark: u64) -> Vec<Request> {
+        let request = |(_, line): (u64, Value)| {
             let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
             let object = &line["objectRef"];
             Request {
@@ -220,9 +244,6 @@ impl ControlPlane {
                 acting_as: text(&line["impersonatedUser"]["username"]),
             }
         };
-        lines
-            .filter(|line| line["user"]["username"] == "holdfast" && line["objectRef"]["resource"] != "leases")
-            .map(request)
-            .collect()
+        self.audit_since(mark).into_iter().map(request).collect()
     }
 }

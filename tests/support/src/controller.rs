@@ -24,15 +24,9 @@ impl Controller {
         args: &[String],
         awaited: &str,
     ) -> Self {
-        let log = dir.join("controller.log");
         let starts = |log: &Path| fs::read_to_string(log).unwrap_or_default().matches(awaited).count();
-        let (before, file) =
-            (starts(&log), fs::File::options().create(true).append(true).open(&log).expect("a log file"));
-        let mut command = Command::new(binary);
-        command.arg("controller").args(args).stderr(file);
-        command.env("KUBECONFIG", plane.dir().join("controller.kubeconfig")).env("HOLDFAST_CACHE_DIR", cache);
-        command.env("HOLDFAST_IDENTITY", "test");
-        let mut controller = Self { process: command.spawn().expect("the binary runs"), log };
+        let before = starts(&dir.join("controller.log"));
+        let mut controller = Self::spawn(binary, &plane.dir().join("controller.kubeconfig"), dir, cache, args);
         until("the controller to start", || {
             assert!(
                 controller.is_running(),
@@ -42,6 +36,16 @@ impl Controller {
             (starts(&controller.log) > before).then_some(())
         });
         controller
+    }
+
+    /// Returns at once.
+    pub fn spawn(binary: &Path, kubeconfig: &Path, dir: &Path, cache: &Path, args: &[String]) -> Self {
+        let log = dir.join("controller.log");
+        let file = fs::File::options().create(true).append(true).open(&log).expect("a log file");
+        let mut command = Command::new(binary);
+        command.arg("controller").args(args).stderr(file);
+        command.env("KUBECONFIG", kubeconfig).env("HOLDFAST_CACHE_DIR", cache).env("HOLDFAST_IDENTITY", "test");
+        Self { process: command.spawn().expect("the binary runs"), log }
     }
 
     pub fn is_running(&mut self) -> bool {

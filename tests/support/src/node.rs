@@ -16,7 +16,7 @@ impl Node {
     pub const BUSYBOX: &str = "localhost/busybox:1";
 
     pub fn start() -> Self {
-        Self(Running::up(SCRIPT, "holdfast-node"))
+        Self(Running::up(SCRIPT, "holdfast-node", &[]))
     }
 
     pub fn dir(&self) -> &Path {

@@ -68,9 +68,13 @@ pub struct Scene {
 impl Scene {
     /// `compiled` is a folder in which controllers share their compiled plugins. The controller is not yet started.
     pub fn new(binary: &Path, compiled: &Path) -> Self {
-        static SCENES: AtomicU32 = AtomicU32::new(0);
         let idle = IDLE.lock().expect("no test panics here").pop();
-        let (plane, dir) = (idle.unwrap_or_else(ControlPlane::start), TempDir::new().expect("a temporary folder"));
+        Self::on(idle.unwrap_or_else(ControlPlane::start), binary, compiled)
+    }
+
+    pub fn on(plane: ControlPlane, binary: &Path, compiled: &Path) -> Self {
+        static SCENES: AtomicU32 = AtomicU32::new(0);
+        let dir = TempDir::new().expect("a temporary folder");
         let namespace = format!("scene-{}", SCENES.fetch_add(1, Relaxed));
         plane.put(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}}));
         for folder in [compiled, &dir.path().join("cache"), &dir.path().join("plugins")] {
