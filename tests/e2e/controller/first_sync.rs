@@ -73,3 +73,32 @@ fn branches_tags_and_commits_are_followed() {
     assert!(condition(&status, "Rendered")["message"].as_str().unwrap().contains("mian"));
     assert_eq!((&status["sync"]["status"], scene.names("ConfigMap")), (&json!("Unknown"), vec!["a".to_owned()]));
 }
+
+#[test]
+fn a_force_push_and_a_moved_tag_are_followed_although_the_synced_commit_is_gone() {
+    let mut scene = scene();
+    let folders = [("branch", "main"), ("tag", "stable")];
+    for (app, name) in folders.iter().flat_map(|(app, _)| ["a", "b", "c"].map(|name| (app, name))) {
+        scene.repo.write(&format!("{app}/{name}.yaml"), config_map(&format!("{app}-{name}"), "1"));
+    }
+    let old = scene.repo.commit();
+    scene.repo.git(&["tag", "stable"]);
+    for (app, revision) in folders {
+        scene.declare(app, json!({"source": {"targetRevision": revision}}));
+        scene.synced(app, &old);
+    }
+
+    scene.controller = None;
+    scene.repo.remove("branch/c.yaml").remove("tag/c.yaml");
+    for command in
+        ["commit --all --amend --no-edit", "tag --force stable", "reflog expire --expire=now --all", "gc --prune=now"]
+    {
+        scene.repo.git(&command.split(' ').collect::<Vec<_>>());
+    }
+    assert!(!scene.repo.git(&["cat-file", "--batch-all-objects", "--batch-check"]).contains(&old));
+    scene.start_controller();
+    for (app, _) in folders {
+        scene.synced(app, &scene.repo.git(&["rev-parse", "HEAD"]));
+    }
+    assert_eq!(scene.names("ConfigMap"), ["branch-a", "branch-b", "tag-a", "tag-b"]);
+}

@@ -21,7 +21,7 @@ fn they_are_there_before_the_chart_runs_follow_their_source_and_stay_secret() {
         "url",
         r#"printf "%s:%s@%s:%v" .Values.db.user (urlquery .Values.db.password) .Values.db.host .Values.port"#,
     );
-    commit_chart(&scene, "web", &url);
+    commit_chart(&scene, "web", &(showing("encoded", "b64enc .Values.db.password") + &url));
     let values_from = json!([
         {"configMapKeyRef": {"name": "values", "key": "values.yaml"}},
         {"secretKeyRef": {"name": "values", "key": "values.yaml"}},
@@ -30,6 +30,7 @@ fn they_are_there_before_the_chart_runs_follow_their_source_and_stay_secret() {
     ]);
     scene.declare("web", json!({"source": {"helm": {"valuesFrom": values_from, "valuesObject": {"port": 5432}}}}));
     await_shown(&scene, "url", "quiet-user:p%40ss+word%2F1%2Cx%3Dy@from-a-map:5432");
+    await_shown(&scene, "encoded", "cEBzcyB3b3JkLzEseD15");
 
     vault.put("db", json!({"password": "rotated-password"}));
     put("ConfigMap", "data", "db: {host: moved}");

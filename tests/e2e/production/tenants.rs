@@ -2,7 +2,7 @@
 
 use holdfast_api::HOME;
 use holdfast_source::Digest;
-use holdfast_test_support::{Scene, condition, config_map, misbehaving, until};
+use holdfast_test_support::{Scene, VaultServer, condition, config_map, misbehaving, until};
 use serde_json::{Value, json};
 
 use super::team::{Team, credentials, shared_with};
@@ -268,4 +268,44 @@ fn one_tenants_hung_plugins_and_dead_remotes_do_not_hold_up_anothers() {
     scene.status_where("web", "Synced", |status| status["sync"]["status"] == "Synced");
     let waiting = scene.plane().list("Application", &red.namespace).into_iter().filter(|it| it["status"].is_null());
     assert!(waiting.count() > 70, "red's were still waiting");
+}
+
+#[test]
+fn two_tenants_that_render_the_same_files_at_once_each_read_vault_in_their_own_role() {
+    let vault = VaultServer::start();
+    let scene = scene_allowing(&[servers::authority(&vault.address)]);
+    vault.post("sys/auth/userpass", json!({"type": "userpass"}));
+    for name in ["red", "blue"] {
+        scene
+            .repo
+            .write(&format!("{name}/a.yaml"), config_map(name, &format!("<path:secret/data/{name}/db#password>")));
+    }
+    scene.repo.commit();
+    // The names of the store, its Secret and the Applications are the same in both.
+    let teams = ["red", "blue"].map(|name| {
+        let team = Team::new(&scene, name);
+        vault.policy(name);
+        vault.put(&format!("{name}/db"), json!({"password": format!("{name}'s own")}));
+        vault.post(&format!("auth/userpass/users/{name}"), json!({"password": name, "token_policies": [name]}));
+        team.put(json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "login"}, "stringData": {"key": name}}));
+        let store = vault.store(json!({"userpass": {"username": name, "password": {"name": "login", "key": "key"}}}));
+        team.put(json!({"apiVersion": "holdfast.dev/v1alpha1", "kind": "SecretStore", "metadata": {"name": "default"}, "spec": {"vault": store}}));
+        for app in ["red", "blue"] {
+            team.declare(app, json!({"source": {"plugins": [{"name": "vault"}]}}));
+        }
+        team
+    });
+
+    // Each commit has all four render at once.
+    for commit in (0..3).map(|_| scene.repo.commit()) {
+        for (team, own, other) in [(&teams[0], "red", "blue"), (&teams[1], "blue", "red")] {
+            until("both to render the commit", || {
+                let statuses =
+                    [team.reaches(own, "Synced", ""), team.reaches(other, "SecretUnavailable", "denied permission")];
+                statuses.iter().all(|status| status["sync"]["revision"] == commit).then_some(())
+            });
+            assert_eq!(team.get("ConfigMap", own).unwrap()["data"]["key"], format!("{own}'s own"));
+            assert_eq!(team.get("ConfigMap", other), None);
+        }
+    }
 }
