@@ -72,17 +72,34 @@ fn an_inventory_from_a_newer_holdfast_is_neither_used_nor_overwritten() {
 }
 
 #[test]
-fn an_inventory_that_fills_several_secrets_survives_a_restart() {
+fn five_thousand_objects_keep_the_status_small_and_their_inventory_of_several_secrets_survives_a_restart() {
     let mut scene = scene();
+    // Each later controller would have to list these objects.
+    scene.spoils_plane = true;
     let mut random = fastrand::Rng::with_seed(1);
-    let mut name = || (0..250).map(|_| random.digit(36)).collect::<String>();
-    let many: Vec<_> = (0..1500).map(|_| config(&name()).to_string()).collect();
-    scene.repo.write("big/many.yaml", many.join("\n---\n"));
-    scene.add("big", [config("last")]).deploy("big", json!({}));
-    assert!(scene.plane().list("Secret", HOME).len() > 1);
+    let mut names: Vec<String> = (0..5000).map(|_| (0..250).map(|_| random.digit(36)).collect()).collect();
+    names.sort();
+    scene.repo.write("big/many.yaml", configs(&names).iter().map(|it| format!("{it}\n---\n")).collect::<String>());
+    let commit = scene.add("big", [config("last")]).commit();
+    let assert_small = |status: Value| assert!(status.to_string().len() < 256 << 10, "etcd takes 1.5 MiB");
+    scene.declare("big", json!({"syncPolicy": null}));
+    assert_small(scene.reaches("big", &commit, "OutOfSync"));
+
+    scene.declare("big", json!({}));
+    // In steps, since each wait has a limit.
+    names.iter().step_by(500).for_each(|name| drop(until("the sync to go on", || scene.get("ConfigMap", name))));
+    scene.synced("big", &commit);
+    assert!(
+        scene.plane().list("Secret", HOME).iter().filter(|it| it["data"]["inventory.json.gz"].is_string()).count() > 1
+    );
 
     scene.start_controller();
     scene.synced("big", &scene.remove("big", &["last"]).commit());
     assert_eq!(scene.get("ConfigMap", "last"), None);
-    assert_says(&scene.why("big"), &["has 1500 objects"]);
+    assert_says(&scene.why("big"), &["has 5000 objects"]);
+
+    let held =
+        scene.reaches("big", &scene.remove("big", &["many"]).add("big", [config("last")]).commit(), "DeletionHeld");
+    assert_eq!(held["hold"]["count"], 5000);
+    assert_small(held);
 }
