@@ -1,6 +1,7 @@
 //! Holdfast as its users run it: the binary, compiled plugins, git and a real control plane.
 
 mod chaos;
+mod cli;
 mod controller;
 mod corpus_kustomize;
 mod guard;

@@ -2,21 +2,21 @@
 
 mod access;
 mod cluster;
+mod completion;
 mod controller;
 mod diff;
+mod help;
 mod install;
 mod local;
 mod output;
 mod plugin;
 mod render;
-#[allow(dead_code)]
 mod style;
 mod traces;
 
 use std::{process::ExitCode, time::Duration};
 
-use clap::{Parser, Subcommand};
-use cluster::{approve, request, why};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use holdfast_objects::Refusal;
 
 /// Keeps Kubernetes in step with git, and deletes nothing on the word of a doubtful render.
@@ -44,24 +44,10 @@ enum Command {
     Crds,
     /// Run the controller, in a pod or with KUBECONFIG.
     Controller(controller::Args),
-    /// Release an Application's hold.
-    Approve(approve::Args),
-    /// Say whose an object is, and why it was or was not deleted.
-    Why(why::Args),
-    /// Sync an Application to its latest commit, hooks included.
-    Sync(request::SyncArgs),
-    /// Replace the passwords and certificates that an Application's charts generated, and sync.
-    Renew(request::Args),
-    /// Look for a new commit now.
-    Refresh(request::Args),
-    /// List an Application's past syncs.
-    History(cluster::AppArgs),
-    /// Go back to a past sync, until a new commit or `resume`.
-    Rollback(request::RollbackArgs),
-    /// Stop rendering and syncing an Application.
-    Suspend(cluster::AppArgs),
-    /// End a suspension or a rollback.
-    Resume(request::Args),
+    #[command(flatten)]
+    Cluster(cluster::Command),
+    /// Print the script that completes commands and names in a shell.
+    Completion(completion::Args),
     /// Write, test and publish a plugin of your own.
     #[command(subcommand)]
     Plugin(plugin::Command),
@@ -70,10 +56,12 @@ enum Command {
 /// A failure with an exit code of its own.
 #[derive(Debug, thiserror::Error)]
 #[error("{1}")]
-struct Exit(u8, String);
+pub struct Exit(u8, String);
 
 fn main() -> ExitCode {
-    let result = match Cli::parse().command {
+    completion::answer(Cli::command);
+    let cli = Cli::from_arg_matches(&help::grouped(Cli::command()).get_matches()).unwrap_or_else(|error| error.exit());
+    let result = match cli.command {
         Command::Render(args) => render::run(&args),
         Command::Diff(args) => diff::run(args),
         Command::Install(args) => block_on(install::run(args)),
@@ -83,23 +71,16 @@ fn main() -> ExitCode {
         }
         Command::Plugin(command) => plugin::run(command),
         Command::Controller(args) => block_on(controller::run(args)),
-        Command::Approve(args) => block_on(approve::run(args)),
-        Command::Why(args) => block_on(why::run(args)),
-        Command::Sync(args) => block_on(request::sync(args)),
-        Command::Renew(args) => block_on(request::renew(args)),
-        Command::Refresh(args) => block_on(request::refresh(args)),
-        Command::History(args) => block_on(request::history(args)),
-        Command::Rollback(args) => block_on(request::rollback(args)),
-        Command::Suspend(args) => block_on(request::suspend(args)),
-        Command::Resume(args) => block_on(request::resume(args)),
+        Command::Cluster(command) => block_on(cluster::run(command)),
+        Command::Completion(args) => completion::run(&args),
     };
     let Err(error) = result else { return ExitCode::SUCCESS };
     if let Some(refusal) = error.downcast_ref::<Refusal>() {
-        eprintln!("holdfast: render refused ({:?})\n{refusal}", refusal.reason);
+        eprintln!("holdfast: render refused ({:?})\n{}", refusal.reason, style::safe_lines(&refusal.to_string()));
         return ExitCode::from(3);
     }
     if !error.to_string().is_empty() {
-        eprintln!("holdfast: {error:#}");
+        eprintln!("holdfast: {}", style::safe_lines(&format!("{error:#}")));
     }
     ExitCode::from(error.downcast_ref::<Exit>().map_or(2, |exit| exit.0))
 }

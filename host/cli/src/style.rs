@@ -21,15 +21,20 @@ pub fn paint(style: Style, text: impl Display) -> String {
 
 /// Text on one line, with each character that a terminal would obey spelled out, as in `\u{1b}`.
 pub fn safe(text: &str) -> Cow<'_, str> {
-    escape(text, &[])
+    escape(text, &[], |c| c.escape_default().to_string())
 }
 
 /// As [`safe`], but line breaks and tabs stay.
 pub fn safe_lines(text: &str) -> Cow<'_, str> {
-    escape(text, &['\n', '\t'])
+    escape(text, &['\n', '\t'], |c| c.escape_default().to_string())
 }
 
-fn escape<'a>(text: &'a str, allowed: &[char]) -> Cow<'a, str> {
+/// The same JSON value. Its own rules escape only some of those characters.
+pub fn safe_json(json: &str) -> Cow<'_, str> {
+    escape(json, &['\n'], |c| format!("\\u{:04x}", u32::from(c)))
+}
+
+fn escape<'a>(text: &'a str, allowed: &[char], spell: fn(char) -> String) -> Cow<'a, str> {
     // Those after the controls break the line, or reorder what is on it.
     let is_obeyed = |c: char| {
         (c.is_control()
@@ -40,6 +45,6 @@ fn escape<'a>(text: &'a str, allowed: &[char]) -> Cow<'a, str> {
         return text.into();
     }
     let mut escaped = String::with_capacity(text.len() + 8);
-    text.chars().for_each(|c| if is_obeyed(c) { escaped.extend(c.escape_default()) } else { escaped.push(c) });
+    text.chars().for_each(|c| if is_obeyed(c) { escaped.push_str(&spell(c)) } else { escaped.push(c) });
     escaped.into()
 }

@@ -48,6 +48,9 @@ impl Error {
             403 => Self::new(ErrorKind::Forbidden, message),
             404 => Self::new(ErrorKind::NotFound, message),
             409 => Self::new(ErrorKind::Conflict, message),
+            400 if message.contains("unable to parse requirement") => {
+                Self::new(ErrorKind::Invalid, format!("{message}. Write a selector like team=shop,env!=dev"))
+            }
             400 | 422 => Self::new(ErrorKind::Invalid, message),
             _ => Self::new(ErrorKind::Unavailable, message),
         }

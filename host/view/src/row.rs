@@ -35,11 +35,12 @@ pub struct Row {
     pub stale: bool,
     /// A request has been made that the controller has not taken up.
     pub requested: bool,
-    #[serde(skip)]
-    pub generation: i64,
     /// The id of the latest request that was made.
     #[serde(skip)]
     pub request: String,
+    /// And of the latest that was taken up.
+    #[serde(skip)]
+    pub answered: String,
     /// The id and revision of each past sync, oldest first.
     #[serde(skip)]
     pub history: Vec<(u32, String)>,
@@ -56,6 +57,7 @@ pub struct RowHold {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct RowSource {
+    /// Without any password or token.
     #[serde(rename = "repoURL")]
     pub repo_url: String,
     pub target_revision: String,
@@ -198,14 +200,19 @@ impl From<Sent> for Listed {
             hold: status.hold,
             revision: status.sync.revision,
             objects: status.objects,
-            sources: spec.source.into_iter().chain(spec.sources).collect(),
+            sources: spec
+                .source
+                .into_iter()
+                .chain(spec.sources)
+                .map(|it| RowSource { repo_url: holdfast_source::redact_url(&it.repo_url), ..it })
+                .collect(),
             destination: (&spec.destination).into(),
             suspended: spec.suspend,
             automated: spec.sync_policy.automated.is_some_and(|it| it.enabled != Some(false)),
             stale: status.observed_generation < metadata.generation,
             requested: !request.is_empty() && request != status.request,
-            generation: metadata.generation,
             request,
+            answered: status.request,
             history: status.history.into_iter().map(|release| (release.id, release.revision)).collect(),
         };
         Self { metadata: ObjectMeta { resource_version: metadata.resource_version, ..ObjectMeta::default() }, row }

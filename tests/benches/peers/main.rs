@@ -2,6 +2,7 @@
 
 mod cluster;
 mod corpus;
+mod get;
 mod helm;
 mod idle;
 mod kustomize;
@@ -25,6 +26,7 @@ const GROUPS: &[Group] = &[
     ("helm", helm::run),
     ("secrets", secrets::run),
     ("idle", idle::run),
+    ("get", get::run),
     ("cluster", cluster::run),
 ];
 

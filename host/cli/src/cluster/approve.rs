@@ -1,53 +1,54 @@
 //! `holdfast approve`.
 
-use anyhow::{Context, ensure};
-use holdfast_api::{Approval, ApprovalSpec};
+use anyhow::{Context, bail};
+use holdfast_api::{ObjectNote, command_name};
 use holdfast_objects::ObjectId;
-use kube::{Api, Resource, ResourceExt};
+use holdfast_view::{Approved, Held};
 
-use super::{AppArgs, plain};
+use super::{print, target::App};
+use crate::style::safe;
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    app: AppArgs,
-    /// The hold's id, from the Application's status. It stands for exactly the objects that the hold lists.
+    app: App,
+    /// The hold's id. It stands for exactly the objects that the hold lists. Without it, they are only shown.
     #[arg(long)]
-    id: String,
+    id: Option<String>,
 }
 
 pub async fn run(Args { app, id }: Args) -> anyhow::Result<()> {
-    let (api, application) = app.get().await?;
-    let hold = application.status.as_ref().and_then(|status| status.hold.as_ref());
-    let hold = hold.with_context(|| format!("{} has no hold; there is nothing to approve", app.name))?;
-    ensure!(
-        hold.id == id,
-        "{id} is not the current hold of {0}, which is {1}. See what that holds with `holdfast why {0}`",
-        app.name,
-        hold.id
-    );
+    let (client, application) = app.get().await?;
+    let (name, in_commands) = (&app.name, command_name(&app.place.namespace, &app.name));
+    let held = holdfast_view::held(&client, &application).await;
+    let held = held.with_context(|| {
+        format!("{name} has no hold, so there is nothing to approve. See `holdfast get {in_commands}`")
+    })?;
+    let Some(id) = id else {
+        print::lines(&listing(&held))?;
+        bail!("nothing was approved. To delete these, run `holdfast approve {in_commands} --id {}`", held.hold.id);
+    };
+    let mut lines = match holdfast_view::approve(&client, &application, &id).await? {
+        Approved::Already => vec![format!("hold {} of {name} is already approved", safe(&id))],
+        Approved::Now => [vec![format!("approved the hold of {name}")], listing(&held)].concat(),
+    };
+    lines.extend(application.spec.suspend.then(|| format!("It takes effect after `holdfast resume {in_commands}`.")));
+    print::lines(&lines).map(drop)
+}
 
-    let spec = ApprovalSpec { application_uid: application.uid().unwrap_or_default(), hold_id: id.clone() };
-    let mut approval = Approval::new(&format!("{:.200}-{id}", app.name), spec);
-    approval.metadata.owner_references = application.owner_ref(&()).map(|owner| vec![owner]);
-    match Api::namespaced(api.into_client(), &app.namespace).create(&<_>::default(), &approval).await {
-        Err(kube::Error::Api(status)) if status.is_already_exists() => {
-            println!("hold {id} of {} is already approved", app.name)
-        }
-        other => {
-            other.map_err(plain)?;
-            println!("approved hold {id} of {} ({}):", app.name, hold.rules.join(", "));
-            for object in &hold.objects {
-                let id = ObjectId::new(&object.group, &object.kind, &object.namespace, &object.name);
-                println!("  {id}: {}", object.message);
-            }
-            if let unlisted @ 1.. = (hold.count as usize).saturating_sub(hold.objects.len()) {
-                println!("  and {unlisted} more");
-            }
-            if application.spec.suspend {
-                println!("It takes effect after `holdfast resume {}`.", app.name);
-            }
-        }
-    }
-    Ok(())
+pub fn listing(Held { hold, unlisted }: &Held) -> Vec<String> {
+    let title = format!("Hold {} since {} ({}) holds:", hold.id, hold.since.0, hold.rules.join(", "));
+    let more =
+        format!("  and {unlisted} more, which only those who may list Secrets in {} can see", holdfast_api::HOME);
+    let objects = hold.objects.iter().map(|note| format!("  {}: {}", id_of(note), note.message));
+    [title]
+        .into_iter()
+        .chain(objects)
+        .chain((*unlisted > 0).then_some(more))
+        .map(|line| safe(&line).into_owned())
+        .collect()
+}
+
+pub fn id_of(note: &ObjectNote) -> ObjectId {
+    ObjectId::new(&note.group, &note.kind, &note.namespace, &note.name)
 }

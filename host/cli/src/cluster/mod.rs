@@ -1,41 +1,101 @@
 //! The commands that talk to a cluster, with the user's own kubeconfig.
 
-pub mod approve;
-pub mod request;
-pub mod why;
+mod approve;
+mod describe;
+mod follow;
+mod get;
+mod history;
+mod print;
+mod request;
+mod rows;
+mod table;
+mod target;
+mod wait;
+mod why;
 
-use anyhow::{Context, anyhow};
-use holdfast_api::{Application, HOME};
-use kube::{Api, Client, Config, config::KubeConfigOptions};
+use std::{path::PathBuf, time::Duration};
+
+use anyhow::anyhow;
+use clap_complete::ArgValueCandidates;
+use holdfast_view::Ask;
+use kube::{
+    Client, Config,
+    config::{KubeConfigOptions, Kubeconfig},
+};
+
+/// A cluster that is behind a closed VPN answers nothing.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List Applications, or show one with its objects and their health.
+    Get(get::Args),
+    /// Wait until Applications are synced and healthy, at a revision if one is given.
+    Wait(wait::Args),
+    /// List an Application's past syncs.
+    History(history::Args),
+    /// Say why an Application is not ready, or whose an object is and why it was or was not deleted.
+    Why(why::Args),
+    /// Sync Applications to their latest commit, hooks included.
+    Sync(request::SyncArgs),
+    /// Look for a new commit now.
+    Refresh(request::Args),
+    /// Release an Application's hold.
+    Approve(approve::Args),
+    /// Go back to a past sync, until a new commit or `resume`.
+    Rollback(request::RollbackArgs),
+    /// Stop rendering and syncing Applications.
+    Suspend(target::Apps),
+    /// End a suspension or a rollback.
+    Resume(request::Args),
+    /// Replace the passwords and certificates that an Application's charts generated, and sync.
+    Renew(request::OneArgs),
+}
+
+pub async fn run(command: Command) -> anyhow::Result<()> {
+    match command {
+        Command::Get(args) => get::run(args).await,
+        Command::Wait(args) => wait::run(args).await,
+        Command::History(args) => history::run(args).await,
+        Command::Why(args) => why::run(args).await,
+        Command::Sync(args) => args.run().await,
+        Command::Refresh(args) => args.run(Ask::Refresh).await,
+        Command::Approve(args) => approve::run(args).await,
+        Command::Rollback(args) => args.run().await,
+        Command::Suspend(apps) => request::suspend(apps).await,
+        Command::Resume(args) => args.run(Ask::Resume).await,
+        Command::Renew(args) => args.run(Ask::Renew).await,
+    }
+}
 
 #[derive(clap::Args, Clone)]
 pub struct Connection {
     /// The kubeconfig context to use.
-    #[arg(long)]
-    context: Option<String>,
-}
-
-/// Names one Application.
-#[derive(clap::Args)]
-pub struct AppArgs {
-    #[arg(value_name = "APP")]
-    name: String,
-    /// The Application's namespace.
-    #[arg(short, long, default_value = HOME)]
-    namespace: String,
-    #[command(flatten)]
-    connection: Connection,
+    #[arg(long, add = ArgValueCandidates::new(crate::completion::contexts))]
+    pub context: Option<String>,
+    /// The kubeconfig file to use [default: $KUBECONFIG, or ~/.kube/config].
+    #[arg(long, value_name = "FILE")]
+    pub kubeconfig: Option<PathBuf>,
 }
 
 impl Connection {
+    pub fn read_kubeconfig(&self) -> anyhow::Result<Kubeconfig> {
+        let read = self.kubeconfig.as_ref().map_or_else(Kubeconfig::read, Kubeconfig::read_from);
+        read.map_err(|error| no_cluster(&error))
+    }
+
     pub async fn config(&self) -> anyhow::Result<Config> {
-        let config = match &self.context {
-            None => Config::infer().await.map_err(anyhow::Error::from),
-            context => Config::from_kubeconfig(&KubeConfigOptions { context: context.clone(), ..<_>::default() })
-                .await
-                .map_err(anyhow::Error::from),
-        };
-        config.map_err(|error| anyhow!("no cluster to talk to; set KUBECONFIG ({})", error.root_cause()))
+        if self.context.is_none() && self.kubeconfig.is_none() {
+            // Only this way leads to the Pod's own service account.
+            return Config::infer().await.map_err(|error| no_cluster(anyhow::Error::from(error).root_cause()));
+        }
+        let kubeconfig = self.read_kubeconfig()?;
+        let contexts: Vec<_> = kubeconfig.contexts.iter().map(|context| &context.name).collect();
+        if let Some(context) = self.context.as_ref().filter(|context| !contexts.contains(context)) {
+            anyhow::bail!("the kubeconfig has no context {context}. It has: {}", holdfast_plan::some_of(contexts, 10));
+        }
+        let options = KubeConfigOptions { context: self.context.clone(), ..<_>::default() };
+        Config::from_custom_kubeconfig(kubeconfig, &options).await.map_err(|error| no_cluster(&error))
     }
 
     /// Another context of the same kubeconfig.
@@ -46,22 +106,17 @@ impl Connection {
     }
 
     pub async fn client(&self) -> anyhow::Result<Client> {
-        Ok(Client::try_from(self.config().await?)?)
+        let mut config = self.config().await?;
+        config.connect_timeout = Some(CONNECT_TIMEOUT);
+        Client::try_from(config).map_err(plain)
     }
 }
 
-impl AppArgs {
-    async fn get(&self) -> anyhow::Result<(Api<Application>, Application)> {
-        let api = Api::namespaced(self.connection.client().await?, &self.namespace);
-        let application = api.get_opt(&self.name).await.map_err(plain)?;
-        Ok((api, application.with_context(|| format!("there is no Application {} in {}", self.name, self.namespace))?))
-    }
+fn no_cluster(cause: &dyn std::error::Error) -> anyhow::Error {
+    anyhow!("no cluster to talk to; set KUBECONFIG, or pass --kubeconfig or --context ({cause})")
 }
 
 /// The API server's own words, without the client's dump of the answer.
 pub fn plain(error: kube::Error) -> anyhow::Error {
-    match error {
-        kube::Error::Api(status) => anyhow!(status.message),
-        other => anyhow!("cannot reach the API server: {}", anyhow::Error::from(other).root_cause()),
-    }
+    holdfast_view::Error::from(error).into()
 }

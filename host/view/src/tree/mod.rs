@@ -19,11 +19,14 @@ use self::reader::{Found, Query, Reader};
 use crate::{Error, Kinds, RowDestination};
 
 #[derive(Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Tree {
     /// Sorted by namespace, kind and name.
     pub objects: Vec<Node>,
     /// Each way in which this is not the whole truth, in words: a kind that the user may not list, another cluster.
     pub gaps: Vec<String>,
+    /// The status's lists are full, so an object without a mark may deserve one.
+    pub has_more_marks: bool,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -92,7 +95,11 @@ pub async fn tree(client: &Client, application: &Application) -> Result<Tree, Er
         let node = nodes.entry(id).or_insert_with_key(Node::unseen);
         (node.mark, node.note) = (Some(mark), note.to_owned());
     }
-    Ok(Tree { objects: sorted(nodes.into_values().collect()), gaps: gaps.into_iter().collect() })
+    Ok(Tree {
+        objects: sorted(nodes.into_values().collect()),
+        gaps: gaps.into_iter().collect(),
+        has_more_marks: is_cut(status),
+    })
 }
 
 /// A later mark replaces an earlier one: a held object is out of sync too.
@@ -105,11 +112,14 @@ fn marks(status: &ApplicationStatus) -> BTreeMap<ObjectId, (Mark, &str)> {
         .collect()
 }
 
+fn is_cut(status: &ApplicationStatus) -> bool {
+    status.out_of_sync.len().max(status.kept.len()) >= MAX_NOTES
+        || status.hold.as_ref().is_some_and(|hold| hold.objects.len() < hold.count as usize)
+}
+
 /// Where the status has reached its limits.
 fn cuts(status: &ApplicationStatus) -> BTreeSet<String> {
-    let is_cut = status.out_of_sync.len().max(status.kept.len()) >= MAX_NOTES
-        || status.hold.as_ref().is_some_and(|hold| hold.objects.len() < hold.count as usize);
-    let marks = is_cut.then(|| {
+    let marks = is_cut(status).then(|| {
         "The status's lists are full, so more objects may differ, be kept or be held than are marked.".to_owned()
     });
     let kinds = (status.kinds.len() >= MAX_KINDS).then(|| format!("Only the first {MAX_KINDS} kinds are shown."));

@@ -1,0 +1,44 @@
+//! Standard output, for people and for programs, and progress on standard error.
+
+use std::{
+    io::{self, Write},
+    time::Duration,
+};
+
+use anstream::AutoStream;
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::Value;
+
+use crate::{output::Format, style};
+
+/// Prints lines that are already safe. Returns whether anyone still reads them.
+pub fn lines(lines: &[String]) -> anyhow::Result<bool> {
+    let mut text = AutoStream::new(Vec::new(), AutoStream::choice(&io::stdout()));
+    lines.iter().try_for_each(|line| writeln!(text, "{line}"))?;
+    match io::stdout().lock().write_all(&text.into_inner()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
+        other => Ok(other.map(|()| true)?),
+    }
+}
+
+pub fn document(value: Value, format: Format) -> anyhow::Result<bool> {
+    let mut text = String::new();
+    match format {
+        Format::Json => text = style::safe_json(&serde_json::to_string_pretty(&value)?).into_owned(),
+        Format::Yaml => holdfast_manifest::yaml::write(&value.into(), &mut text),
+    }
+    lines(&[text.strip_suffix('\n').unwrap_or(&text).to_owned()])
+}
+
+/// Each line of a text from the cluster, safe and indented.
+pub fn indented(text: &str) -> impl Iterator<Item = String> {
+    text.lines().map(|line| format!("  {}", style::safe_lines(line)))
+}
+
+/// Shows only on a terminal, and goes away when dropped.
+pub fn spinner(message: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template("{spinner} {elapsed} {prefix}{wide_msg}").expect("a valid template");
+    let spinner = ProgressBar::new_spinner().with_style(style).with_message(message.to_owned());
+    spinner.enable_steady_tick(Duration::from_millis(100));
+    spinner
+}
