@@ -4,6 +4,7 @@ mod chaos;
 mod cli;
 mod controller;
 mod corpus_kustomize;
+mod dashboard;
 mod guard;
 mod helm;
 mod plugins;

@@ -13,6 +13,7 @@ mod plugin;
 mod render;
 mod style;
 mod traces;
+mod ui;
 
 use std::{process::ExitCode, time::Duration};
 
@@ -46,6 +47,8 @@ enum Command {
     Controller(controller::Args),
     #[command(flatten)]
     Cluster(cluster::Command),
+    /// Serve the dashboard on this machine.
+    Ui(ui::Args),
     /// Print the script that completes commands and names in a shell.
     Completion(completion::Args),
     /// Write, test and publish a plugin of your own.
@@ -70,6 +73,7 @@ fn main() -> ExitCode {
             output::print(holdfast_api::crds().into_iter().map(|(_, crd)| crd.into()), output::Format::Yaml)
         }
         Command::Plugin(command) => plugin::run(command),
+        Command::Ui(args) => block_on(ui::run(args)),
         Command::Controller(args) => block_on(controller::run(args)),
         Command::Cluster(command) => block_on(cluster::run(command)),
         Command::Completion(args) => completion::run(&args),

@@ -2,6 +2,7 @@
 
 mod cluster;
 mod corpus;
+mod dashboard;
 mod get;
 mod helm;
 mod idle;
@@ -27,6 +28,7 @@ const GROUPS: &[Group] = &[
     ("secrets", secrets::run),
     ("idle", idle::run),
     ("get", get::run),
+    ("dashboard", dashboard::run),
     ("cluster", cluster::run),
 ];
 

@@ -1,9 +1,11 @@
 //! What the end-to-end tests and the benchmarks share.
 
+mod browser;
 mod collector;
 mod control_plane;
 mod controller;
 mod corpus;
+mod dashboard;
 mod fleet;
 mod misbehaving;
 mod node;
@@ -14,10 +16,12 @@ mod vault;
 
 use std::process::Command;
 
+pub use browser::Browser;
 pub use collector::Collector;
 pub use control_plane::{ControlPlane, Request};
 pub use controller::Controller;
 pub use corpus::{Case, cases};
+pub use dashboard::Dashboard;
 pub use fleet::fill_with_applications;
 pub use misbehaving::{misbehaving, misbehaving_variant, misbehaving_with_needs, misbehaving_with_promise};
 pub use node::Node;
