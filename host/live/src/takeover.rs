@@ -23,7 +23,7 @@ const DEPLOYERS: [&str; 11] = [
 const EDITORS: [&str; 4] = ["kubectl-edit", "kubectl-set", "kubectl-patch", "kubectl-replace"];
 
 /// Fields that the cluster fills in or depends on. They are never taken, whoever is said to hold them.
-const NEVER_TAKEN: [&str; 8] = [
+const NEVER_TAKEN: [&str; 9] = [
     "finalizers",
     "ownerReferences",
     "caBundle",
@@ -32,7 +32,12 @@ const NEVER_TAKEN: [&str; 8] = [
     "clusterIP",
     "clusterIPs",
     "kubectl.kubernetes.io/restartedAt",
+    // Argo CD's oldest tracking label, the only one that it adds to pod templates.
+    "applications.argoproj.io/app-name",
 ];
+
+/// Argo CD may add it to every object, and selectors such as a ServiceMonitor's come to depend on it.
+const INSTANCE_LABEL: &str = "f:app.kubernetes.io/instance";
 
 /// What to take, for one manifest.
 #[derive(Clone, Copy)]
@@ -58,7 +63,23 @@ fn is_one_of(managers: &[&str], entry: &Value) -> bool {
 
 /// Our own patches count: what they hold would outlive its removal from git just the same.
 fn is_deployer(entry: &Value) -> bool {
-    is_one_of(&DEPLOYERS, entry) || (is_one_of(&[MANAGER], entry) && !is_ours(entry))
+    (is_one_of(&DEPLOYERS, entry) && !is_argo_cd_at_work(entry)) || (is_one_of(&[MANAGER], entry) && !is_ours(entry))
+}
+
+/// Argo CD's Applications have no status subresource, and it reports on them under a name that it once deployed by.
+fn is_argo_cd_at_work(entry: &Value) -> bool {
+    entry["manager"] == "argocd-application-controller"
+        && entry["apiVersion"].text().starts_with("argoproj.io/")
+        && !entry["fieldsV1"]["f:status"].is_null()
+}
+
+/// What we take of a manager's fields.
+fn fields_to_take(entry: &Value) -> Value {
+    let mut fields = entry["fieldsV1"].clone();
+    if entry["manager"].text().starts_with("argocd-") {
+        fields.pointer_mut("/f:metadata/f:labels").and_then(Value::as_object_mut).map(|it| it.remove(INSTANCE_LABEL));
+    }
+    fields
 }
 
 /// The fields that our applies hold. A writer that changes or removes one of them takes it out of this set.
@@ -98,7 +119,7 @@ impl Takeover<'_> {
         let mut after = Vec::new();
         for entry in before.iter().filter(|entry| !(is_ours(entry) && entry["subresource"].text().is_empty())) {
             if self.takes(entry) {
-                merge(&mut ours, &entry["fieldsV1"]);
+                merge(&mut ours, &fields_to_take(entry));
             } else {
                 after.push(entry.clone());
             }
