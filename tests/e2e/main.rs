@@ -1,5 +1,6 @@
 //! Holdfast as its users run it: the binary, compiled plugins, git and a real control plane.
 
+mod argo;
 mod chaos;
 mod cli;
 mod controller;

@@ -6,6 +6,7 @@ mod completion;
 mod controller;
 mod diff;
 mod help;
+mod import;
 mod install;
 mod local;
 mod output;
@@ -37,6 +38,8 @@ enum Command {
     Render(render::Args),
     /// Show what a sync would change: in the cluster, or between two revisions with no cluster.
     Diff(diff::Args),
+    /// Convert Argo CD's Applications and credentials, from files or a cluster.
+    Import(import::Args),
     /// Install or upgrade Holdfast in the cluster.
     Install(install::Args),
     /// Remove Holdfast from the cluster. What it deployed stays.
@@ -67,6 +70,7 @@ fn main() -> ExitCode {
     let result = match cli.command {
         Command::Render(args) => render::run(&args),
         Command::Diff(args) => diff::run(args),
+        Command::Import(args) => block_on(import::run(args)),
         Command::Install(args) => block_on(install::run(args)),
         Command::Uninstall(args) => block_on(install::uninstall::run(args)),
         Command::Crds => {

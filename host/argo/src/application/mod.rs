@@ -14,10 +14,9 @@ pub use plugin::{DISCOVERED, PluginMap};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::{entries, is_zero, items, text};
+use crate::{IMAGE_UPDATER, entries, is_zero, items, text};
 
 const MAX_HISTORY: u64 = 50;
-const IMAGE_UPDATER: &str = "argocd-image-updater.argoproj.io/";
 
 #[derive(Clone, Debug)]
 pub struct Converted {

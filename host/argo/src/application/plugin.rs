@@ -97,7 +97,11 @@ impl Conversion<'_> {
 
 /// Only a name whose every word is understood, with at most one tool that reads the folder.
 fn guess(name: &str) -> Option<Vec<String>> {
-    let name = name.to_lowercase();
+    let whole = name.to_lowercase();
+    // These speak of `kustomize build --enable-helm`.
+    let name = ["kustomize-enable-helm", "kustomize-build-with-helm"]
+        .iter()
+        .fold(whole.clone(), |name, phrase| name.replace(phrase, "kustomize"));
     let is_version = |word: &str| word.trim_start_matches('v').chars().all(|c| c.is_ascii_digit() || c == '.');
     let words: Vec<_> =
         name.split(['-', '_', '+']).filter(|word| !FILLERS.contains(word) && !is_version(word)).collect();
@@ -106,7 +110,7 @@ fn guess(name: &str) -> Option<Vec<String>> {
     let is_understood = words.iter().all(|word| STAGES.iter().any(|(_, spellings)| spellings.contains(word)));
     let filters = stages.iter().filter(|stage| FILTERS.contains(&stage.as_str())).count();
     // A plugin that ran nothing but Helm or kustomize would not exist, so such a name leaves something unsaid.
-    (is_understood && filters > 0 && stages.len() - filters <= 1).then_some(stages)
+    (is_understood && (filters > 0 || name != whole) && stages.len() - filters <= 1).then_some(stages)
 }
 
 /// To the stages that can use it. A command may have used it in any way, so one that none can use is an error.

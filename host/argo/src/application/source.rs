@@ -18,6 +18,9 @@ const DIRECTORY: &str = "recurse jsonnet exclude include";
 impl Conversion<'_> {
     pub(super) fn source(&mut self, given: &Value, place: &str) -> Result<Source, String> {
         let mut fields = only(given, place, SOURCE)?;
+        if is_zero(&given["repoURL"]) {
+            return Err(format!("{place} has no repoURL; if a kustomization adds it, use what that renders"));
+        }
         let plugin = fields.remove("plugin");
         // As in Argo CD, a block that sets nothing does not choose the tool.
         fields.retain(|_, value| !is_zero(value));

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use holdfast_api::{GROUP, HOME, is_cascade_finalizer};
+use holdfast_api::{GROUP, HOME, Source, is_cascade_finalizer};
 use holdfast_manifest::{Diagnostic, Node, split_api_version};
-use holdfast_objects::Reason;
+use holdfast_objects::{Reason, Refusal};
 use holdfast_render::ConfigMaps;
+use holdfast_source::Tree;
 use k8s_openapi::{ByteString, api::core::v1::Secret};
 
 use super::Subject;
@@ -51,11 +52,12 @@ impl Beside {
         holdfast_manifest::check_object(application)?;
         let invalid = |why: String| Reason::InvalidSpec.because(application.error(why));
         let spec = application.get("spec").ok_or_else(|| application.error("the Application has no `spec`"))?;
-        let (spec, left_out) = if group(application) == GROUP {
-            (spec.deserialize_into()?, Vec::new())
+        let is_argos = group(application) != GROUP;
+        let (spec, left_out, assumed) = if !is_argos {
+            (spec.deserialize_into()?, Vec::new(), Vec::new())
         } else {
             let converted = holdfast_argo::convert(&serde_json::json!(application)).map_err(invalid)?;
-            (converted.spec, converted.left_out)
+            (converted.spec, converted.left_out, converted.assumed)
         };
         holdfast_api::ApplicationSpec::check_supported(&spec).map_err(invalid)?;
         let finalizers = application.at(&["metadata", "finalizers"]).and_then(Node::as_list).unwrap_or_default();
@@ -64,11 +66,28 @@ impl Beside {
             spec,
             cascades: finalizers.iter().filter_map(Node::as_str).any(is_cascade_finalizer),
             left_out,
+            assumed,
+            is_argos,
             config_maps: self.config_maps.clone(),
             secrets: self.secrets.clone(),
             is_tenants: false,
         })
     }
+}
+
+/// Argo CD lays these files over an Application's source, so without them the render would not be the same.
+pub fn check_overrides(subject: &Subject, source: &Source, tree: &dyn Tree) -> Result<(), Refusal> {
+    if !subject.is_argos {
+        return Ok(());
+    }
+    for ending in [String::new(), format!("-{}", subject.name)] {
+        let path = format!("{}/.argocd-source{ending}.yaml", source.path.trim_end_matches('/'));
+        let path = path.trim_start_matches('/');
+        if tree.stat(path).is_ok_and(|found| found.is_some()) {
+            return Err(Reason::InvalidSpec.because(format!("{path} is not read; move its settings to spec.source")));
+        }
+    }
+    Ok(())
 }
 
 /// As the API server would store it.

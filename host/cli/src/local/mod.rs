@@ -48,6 +48,9 @@ pub struct Subject {
     pub cascades: bool,
     /// The fields of an Argo CD Application that have no effect here.
     pub left_out: Vec<String>,
+    /// What its config management plugins are taken to run.
+    pub assumed: Vec<String>,
+    pub is_argos: bool,
     pub config_maps: Arc<ConfigMaps>,
     pub secrets: Arc<[Secret]>,
     /// Somebody else wrote it into a cluster, so it may not reach this machine's files, network or secrets.
@@ -124,6 +127,7 @@ impl Local {
         let named = sources.iter().zip(opened).map(|(source, opened)| (source.r#ref.as_deref(), opened.tree.clone()));
         let trees = with_refs(&named.collect::<Vec<_>>());
         let job = |source: &Source, opened: &Opened, tree| {
+            declared::check_overrides(subject, source, &*opened.tree)?;
             let (commit, repository) = (opened.commit.clone(), (!subject.is_tenants).then(|| source.repo_url.clone()));
             let mut context = Context {
                 remotes: Some(Arc::new(FetchOnce { fetcher: self.fetcher(subject), repository, began: self.began })),

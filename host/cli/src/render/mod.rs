@@ -1,6 +1,7 @@
 //! `holdfast render`: the controller's pipeline, run on a local folder.
 
 mod application_file;
+mod argocd;
 mod explain;
 mod overrides;
 
@@ -18,16 +19,20 @@ use crate::{
     key_value,
     local::{Local, Opened, Settings, Subject, offline::throwaway_seed, root, secrets},
     output::{self, Format},
+    style,
 };
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The folder to render.
-    #[arg(required_unless_present = "file", conflicts_with = "file")]
+    #[arg(required_unless_present_any = ["file", "argocd"], conflicts_with = "file")]
     dir: Option<PathBuf>,
     /// Render the Application in this file, from a checkout of its repository.
     #[arg(short, long, value_name = "APP.yaml")]
     file: Option<PathBuf>,
+    /// Run as Argo CD's config management plugin: render the current folder as the ARGOCD_* variables say.
+    #[arg(long, conflicts_with_all = ["dir", "file", "root", "plugin", "release_name", "namespace"])]
+    argocd: bool,
     /// What plugins may read [default: the enclosing git work tree, else this folder if it holds DIR, else DIR].
     #[arg(long, value_name = "REPO")]
     root: Option<PathBuf>,
@@ -66,11 +71,14 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         explains: args.explain,
         ..Local::lookups_allowed(options)
     })?;
+    let call = args.argocd.then(argocd::Call::from_environment).transpose()?;
     let (mut subject, root) = match (&args.file, &args.dir) {
         (Some(file), _) => (application_file::read(file)?, root::of_checkout(args.root.as_deref())?),
-        (None, dir) => folder(dir.as_deref().expect("clap requires one of the two"), args)?,
+        (None, Some(dir)) => folder(dir, args)?,
+        (None, None) => call.as_ref().expect("clap requires one of the three").subject()?,
     };
-    subject.left_out.iter().for_each(|field| eprintln!("holdfast: warning: left out: {field}"));
+    subject.left_out.iter().for_each(|field| eprintln!("holdfast: warning: left out: {}", style::safe(field)));
+    subject.assumed.iter().for_each(|what| eprintln!("holdfast: warning: {}", style::safe(what)));
     let opened = open(&local, &subject, &root)?;
     let ApplicationSpec { source, sources, destination, .. } = &mut subject.spec;
     for (source, opened) in source.iter_mut().chain(sources).zip(&opened).filter(|(source, _)| source.renders()) {
@@ -80,10 +88,9 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     args.release_name.iter().for_each(|name| subject.name.clone_from(name));
 
     let (secrets, seed) = (Arc::new(secrets::Environment::new(&subject.secrets)), Arc::new(throwaway_seed()));
-    let rendering = local.render(&subject, &opened, |context| Context {
-        secrets: Some(secrets.clone()),
-        seeds: Some(seed.clone()),
-        ..context
+    let rendering = local.render(&subject, &opened, |context| {
+        let context = Context { secrets: Some(secrets.clone()), seeds: Some(seed.clone()), ..context };
+        call.iter().fold(context, |context, call| call.inform(context))
     });
     explain::print(&rendering.stages);
     for message in &rendering.messages {

@@ -139,6 +139,7 @@ impl Session {
         let diff = AppDiff { name: case.subject.name.clone(), namespace: case.namespace.clone(), ..AppDiff::default() };
         let mut forecast = Forecast::of(diff, &case.subject.spec);
         forecast.diff.messages.extend(case.subject.left_out.iter().map(|field| format!("Left out: {field}")));
+        forecast.diff.messages.extend(case.subject.assumed.iter().cloned());
         if let Err(error) = self.fill_in(case, &mut forecast).await {
             match error.downcast_ref::<Refusal>() {
                 Some(refusal) if refusal.reason == Reason::SourceUnavailable => {

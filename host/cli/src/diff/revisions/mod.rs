@@ -112,6 +112,7 @@ impl Revisions<'_> {
             let warnings = is.messages().iter().filter(|message| message.level == Level::Warning);
             forecast.diff.messages.extend(warnings.map(|message| message.text.clone()));
             forecast.diff.messages.extend(subject.left_out.iter().map(|field| format!("Left out: {field}")));
+            forecast.diff.messages.extend(subject.assumed.iter().cloned());
         }
         forecast
     }
