@@ -77,10 +77,13 @@ impl Scene {
         let dir = TempDir::new().expect("a temporary folder");
         let namespace = format!("scene-{}", SCENES.fetch_add(1, Relaxed));
         plane.put(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}}));
-        for folder in [compiled, &dir.path().join("cache"), &dir.path().join("plugins")] {
+        for folder in [compiled, &dir.path().join("cache"), &dir.path().join("cli-cache"), &dir.path().join("plugins")]
+        {
             fs::create_dir_all(folder).expect("the folder can be made");
         }
-        std::os::unix::fs::symlink(compiled, dir.path().join("cache/compiled")).expect("the link can be made");
+        for link in ["cache/compiled", "cli-cache/compiled"] {
+            std::os::unix::fs::symlink(compiled, dir.path().join(link)).expect("the link can be made");
+        }
         let controller_args = vec![format!("--plugin-dir={}", dir.path().join("plugins").display())];
         let (repo, binary) = (Repo::default(), binary.to_owned());
         Self {
@@ -142,6 +145,7 @@ impl Scene {
         Command::new(&self.binary)
             .args(args)
             .env("KUBECONFIG", self.plane().kubeconfig())
+            .env("HOLDFAST_CACHE_DIR", self.dir().join("cli-cache"))
             .output()
             .expect("the binary runs")
     }

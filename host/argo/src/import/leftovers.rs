@@ -78,7 +78,7 @@ impl Importer<'_> {
         let stages = app.spec.all_sources().iter().flat_map(|source| source.stages().unwrap_or_default());
         for stage in stages.filter(|_| tracks_by_label) {
             let release = stage.params.0.get("releaseName").map_or("", text);
-            if release != name_of(app.given) && self.has_application(release) {
+            if !release.is_empty() && release != name_of(app.given) && self.has_application(release) {
                 let text = format!(
                     "if Argo CD tracks by app.kubernetes.io/instance, its Application {release} will take this \
                      release's objects for its own, and may prune them; hand {release} over first"

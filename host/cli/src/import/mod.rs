@@ -19,7 +19,6 @@ use crate::{
     cluster::Connection,
     key_value,
     output::{self, Format},
-    style,
 };
 
 #[derive(clap::Args)]
@@ -61,11 +60,6 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
-    // Names in these errors come from files and clusters.
-    import(args).await.map_err(|why| anyhow!("{}", style::safe_lines(&format!("{why:#}"))))
-}
-
-async fn import(args: Args) -> anyhow::Result<()> {
     let given = match args.paths.is_empty() {
         true => live::read(&args.connection.client().await?, &args.argocd_namespace).await?,
         false => files::read(&args.paths)?,
