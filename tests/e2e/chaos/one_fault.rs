@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use holdfast_test_support::{Controller, Scene, config_map};
+use holdfast_test_support::{Controller, Scene, config_map, until};
 use serde_json::json;
 
 use super::{
@@ -32,4 +32,30 @@ fn a_status_whose_write_got_no_answer_is_replaced_when_things_are_as_before() {
     scene.reaches("web", &commit, "SourceUnavailable");
     scene.repo.git(&["branch", "live"]);
     scene.synced("web", &commit);
+}
+
+#[test]
+fn a_move_that_is_cut_short_and_reverted_leaves_the_object_as_its_first_application_renders_it() {
+    let (proxy, mut scene) = scene_with_proxy();
+    for app in ["a", "b"] {
+        scene.repo.write(&format!("{app}/own.yaml"), config_map(app, "1"));
+    }
+    let commit = scene.repo.write("a/moved.yaml", config_map("moved", "of a")).commit();
+    for app in ["a", "b"] {
+        scene.declare(app, json!({}));
+        scene.synced(app, &commit);
+    }
+    let (uid, trap) = (scene.uid("ConfigMap", "moved"), proxy.trap_write("/configmaps/moved", 0));
+
+    // Both write the same fields as the same manager, so the record of who holds what does not change.
+    scene.repo.remove("a/moved.yaml").write("b/moved.yaml", config_map("moved", "of b")).commit();
+    until("the heir's write", || trap.try_recv().ok());
+    scene.controller = None;
+    let revert = scene.repo.revert();
+    scene.start_controller();
+    for app in ["a", "b"] {
+        scene.synced(app, &revert);
+    }
+    let moved = scene.get("ConfigMap", "moved").unwrap();
+    assert_eq!([&moved["data"]["key"], &moved["metadata"]["uid"]], ["of a", &uid]);
 }

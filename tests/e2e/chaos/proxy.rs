@@ -49,8 +49,8 @@ struct Shared {
     mode: watch::Sender<Mode>,
     rng: Mutex<fastrand::Rng>,
     hits: AtomicUsize,
-    /// How many more writes get their answer, and whom to tell of the next.
-    trap: Mutex<Option<(u32, mpsc::Sender<()>)>>,
+    /// What the writes' paths contain, how many more of them get their answer, and whom to tell of the next.
+    trap: Mutex<Option<(&'static str, u32, mpsc::Sender<()>)>>,
 }
 
 impl Proxy {
@@ -93,10 +93,10 @@ impl Proxy {
         self.shared.hits.load(Relaxed)
     }
 
-    /// Lets so many writes pass, and tells when the one after them is stored. That one is never answered.
-    pub fn trap_write(&self, after: u32) -> mpsc::Receiver<()> {
+    /// Of the writes whose path has this part, lets so many pass, and tells when the next is stored. It is never answered.
+    pub fn trap_write(&self, part: &'static str, after: u32) -> mpsc::Receiver<()> {
         let (sprung, receiver) = mpsc::channel();
-        *self.shared.trap.lock().unwrap() = Some((after, sprung));
+        *self.shared.trap.lock().unwrap() = Some((part, after, sprung));
         receiver
     }
 }
@@ -120,7 +120,7 @@ impl Shared {
         let Ok(answer) = request.headers(parts.headers).body(body).send().await else { return hang_up() };
 
         let is_progress = !target.contains("/leases") && !target.contains("/events");
-        if is_write && is_progress && answer.status().is_success() && self.springs_trap() {
+        if is_write && is_progress && answer.status().is_success() && self.springs_trap(&target) {
             return std::future::pending().await;
         }
         let is_lost = match mode {
@@ -159,13 +159,16 @@ impl Shared {
         drop(self.mode.subscribe().wait_for(|it| *it != mode).await);
     }
 
-    fn springs_trap(&self) -> bool {
-        let mut trap = self.trap.lock().unwrap();
-        match trap.take() {
-            Some((0, sprung)) => return sprung.send(()).is_ok(),
-            waiting => *trap = waiting.map(|(after, sprung)| (after - 1, sprung)),
+    fn springs_trap(&self, target: &str) -> bool {
+        match self.trap.lock().unwrap().as_mut().filter(|(part, ..)| target.contains(part)) {
+            // Once nobody listens, the trap is spent.
+            Some((_, 0, sprung)) => sprung.send(()).is_ok(),
+            Some((_, after, _)) => {
+                *after -= 1;
+                false
+            }
+            None => false,
         }
-        false
     }
 
     fn hit<T>(&self, outcome: T) -> T {

@@ -114,7 +114,7 @@ impl Run {
 
     /// Gives the controller a commit to work on, and kills it at some moment or just after one of its writes.
     fn kill(&mut self) {
-        let trap = (self.rng.u8(..3) > 0).then(|| self.stage.api.trap_write(self.rng.u32(..10)));
+        let trap = (self.rng.u8(..3) > 0).then(|| self.stage.api.trap_write("/", self.rng.u32(..10)));
         self.commit();
         let is_aimed = match &trap {
             Some(trap) => trap.recv_timeout(Duration::from_secs(2)).is_ok(),

@@ -6,7 +6,7 @@
 use holdfast_api::DriftStatus;
 use holdfast_live::Drift;
 use holdfast_objects::ObjectId;
-use holdfast_plan::{APPLICATION_LABEL, Target, Wanted, some_of};
+use holdfast_plan::{APPLICATION_LABEL, Entry, Target, Wanted, some_of};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use serde_json::json;
 
@@ -41,6 +41,12 @@ pub(super) fn expires(wanted: &Wanted) -> bool {
         && wanted.object.node().at(&["spec", "ttlSecondsAfterFinished"]).is_some_and(|ttl| !ttl.is_null())
 }
 
+/// A move can be reverted after the other Application has written. That one is the same manager, so only the nonce
+/// shows it.
+fn was_written_by_heir(entry: &Entry, seen: &Seen) -> bool {
+    entry.departure.is_none() && seen.nonce.as_ref().is_some_and(|nonce| *nonce != entry.nonce)
+}
+
 impl Pass<'_> {
     pub(super) fn has_drifted(&self, id: &ObjectId) -> bool {
         self.memory.examined.get(id).is_some_and(|examined| !examined.changes.is_empty())
@@ -63,6 +69,7 @@ impl Pass<'_> {
             let seen = self.cluster.seen(&wanted.id);
             let is_as_left = |seen: &Seen| {
                 entry.is(&seen.uid, None)
+                    && !was_written_by_heir(entry, seen)
                     && entry.applied.is_some_and(|applied| applied.fields == self.stamp(&wanted.id, seen))
             };
             if seen.as_deref().is_some_and(|seen| is_as_left(seen) || seen.terminating) {
@@ -172,8 +179,9 @@ impl Pass<'_> {
             ignored.keep_live(&mut answer, &taken).map_err(|why| ApiError::new(400, why))?;
         }
         let changes = holdfast_live::drift(&live, &answer);
-        Ok(if changes.is_empty() && holds_all {
-            Finding::Same(Seen::of(&wanted.id, &live))
+        let seen = Seen::of(&wanted.id, &live);
+        Ok(if changes.is_empty() && holds_all && !was_written_by_heir(entry, &seen) {
+            Finding::Same(seen)
         } else {
             Finding::Changed(changes)
         })
