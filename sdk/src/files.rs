@@ -4,7 +4,7 @@ use glob::Pattern;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{Diagnostic, EntryKind, Host, Level, Node, Origin, Output, into_objects, path, yaml};
+use crate::{Diagnostic, EntryKind, Host, Level, Links, Node, Origin, Output, into_objects, path, yaml};
 
 /// A file that holds this is not a manifest.
 const SKIP_MARK: &str = "+argocd:skip-file-rendering";
@@ -12,9 +12,10 @@ const SKIP_MARK: &str = "+argocd:skip-file-rendering";
 /// Keeps `{a,b}{c,d}…` from multiplying without end.
 const MAX_ALTERNATIVES: usize = 1024;
 
-/// Which of a folder's files to read.
+/// Which of a folder's files to read. With `#[serde(flatten)]` it adds its three to a plugin's parameters.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default)]
+#[schemars(description = "")]
 pub struct Selection {
     /// Read the folders below too.
     pub recurse: bool,
@@ -79,7 +80,7 @@ pub fn find(
         recurse: selection.recurse,
         include: patterns("include", &selection.include)?,
         exclude: patterns("exclude", &selection.exclude)?,
-        ancestors: Vec::new(),
+        links: Links::default(),
         files: Vec::new(),
     };
     walk.visit("")?;
@@ -147,8 +148,7 @@ struct Walk<'a> {
     recurse: bool,
     include: Vec<Pattern>,
     exclude: Vec<Pattern>,
-    /// The real paths of the linked folders being visited.
-    ancestors: Vec<String>,
+    links: Links,
     files: Vec<String>,
 }
 
@@ -186,12 +186,9 @@ impl Walk<'_> {
         if target.kind != EntryKind::Directory {
             return Ok(());
         }
-        if self.ancestors.contains(&target.real_path) {
-            return Err(Origin::file(full).error("the link leads to a folder that contains it"));
-        }
-        self.ancestors.push(target.real_path);
+        self.links.enter(full, target.real_path)?;
         self.visit(relative)?;
-        self.ancestors.pop();
+        self.links.leave();
         Ok(())
     }
 

@@ -52,6 +52,7 @@ pub mod files;
 pub mod go;
 mod host;
 pub mod jsonnet;
+mod links;
 pub mod path;
 mod plugin;
 pub mod pods;
@@ -60,6 +61,7 @@ pub mod variables;
 
 pub use holdfast_manifest::*;
 pub use host::{DirEntry, EntryKind, Host, Level, Metadata, Remote, SecretData, SeedAge};
+pub use links::Links;
 pub use plugin::{Capability, NoParams, Output, Plugin, Request};
 pub use serde_json;
 

@@ -8,6 +8,7 @@ mod corpus_kustomize;
 mod dashboard;
 mod guard;
 mod helm;
+mod limits;
 mod plugins;
 mod production;
 mod render;

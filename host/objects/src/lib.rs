@@ -1,11 +1,13 @@
 //! What a render hands to the planner: validated objects, or the reason there are none.
 
+mod cause;
 mod id;
 mod redact;
 mod refusal;
 mod rendered;
 mod unresolved;
 
+pub use cause::root_cause;
 pub use holdfast_manifest::Text;
 pub use id::ObjectId;
 pub use redact::{MASK, Redactor};

@@ -1,108 +1,52 @@
 //! Checks a stage's parameters against the schema that its plugin gives.
 
-use std::sync::OnceLock;
-
-use boon::{Compiler, SchemaIndex, Schemas, SchemeUrlLoader, ValidationError};
 use holdfast_objects::{Reason, Refusal};
+use holdfast_regex::Regexes;
+use holdfast_schema::{Fault, Validator};
 use serde_json::Value;
 
-/// A name for the schema. Nothing is read from there.
-const LOCATION: &str = "plugin:params";
+/// The check runs in the host, where no limit of the sandbox holds.
+const MAX_STEPS: usize = 1_000_000;
+const MAX_REGEX_BYTES: usize = 256 << 10;
 
-/// The check runs in the host, where no limit of the sandbox holds. These bound a schema with each `$ref` written out.
-const MAX_SCHEMA_VALUES: usize = 200_000;
-const MAX_SCHEMA_DEPTH: usize = 100;
+/// Few enough that the refusal has room for the names of the params.
+const SHOWN_FAULTS: usize = 10;
 
 pub(crate) struct ParamsCheck {
-    schema: String,
-    compiled: OnceLock<Result<(Schemas, SchemaIndex), String>>,
+    schema: serde_json::Result<Value>,
 }
 
 impl ParamsCheck {
     pub fn new(schema: &str) -> Self {
-        Self { schema: schema.to_owned(), compiled: OnceLock::new() }
+        Self { schema: serde_json::from_str(schema) }
     }
 
     pub fn check(&self, params: &str) -> Result<(), Refusal> {
-        // The usual case for a command, which would spend longer on compiling the schema than on the render.
-        if params == "{}"
-            && serde_json::from_str::<Value>(&self.schema).is_ok_and(|schema| schema.get("required").is_none())
-        {
+        let invalid = |why| Reason::PluginInvalid.because(format!("the schema of its params is not valid: {why}"));
+        let schema = self.schema.as_ref().map_err(|why| invalid(why.to_string()))?;
+        let params =
+            serde_json::from_str(params).map_err(|_| Reason::InvalidParams.because("the params are not JSON"))?;
+        let regexes = Regexes::new(MAX_REGEX_BYTES);
+        let mut validator = Validator::new(schema, &regexes, MAX_STEPS);
+        let faults = validator.faults(&params).map_err(invalid)?;
+        if let Some(url) = validator.unfetched.first() {
+            return Err(invalid(format!("{url} is not a place in it, like #/$defs/Name")));
+        }
+        if faults.is_empty() {
             return Ok(());
         }
-        let (schemas, root) =
-            self.compiled.get_or_init(|| self.compile()).as_ref().map_err(|why| {
-                Reason::PluginInvalid.because(format!("the schema of its params is not valid: {why}"))
-            })?;
-        let params: Value =
-            serde_json::from_str(params).map_err(|_| Reason::InvalidParams.because("the params are not JSON"))?;
-        schemas.validate(&params, *root).map_err(|error| {
-            let mut faults = Vec::new();
-            causes(&error, &mut faults);
-            faults.push(self.names());
-            Reason::InvalidParams.listing(&faults)
-        })
-    }
-
-    fn compile(&self) -> Result<(Schemas, SchemaIndex), String> {
-        let (mut schemas, mut compiler) = (Schemas::new(), Compiler::new());
-        // The default one would let a `$ref` read our files.
-        compiler.use_loader(Box::new(SchemeUrlLoader::new()));
-        let mut schema: Value = serde_json::from_str(&self.schema).map_err(|why| why.to_string())?;
-        // Always draft 2020-12, since older ones have other ways to refer.
-        if let Some(keywords) = schema.as_object_mut() {
-            keywords.retain(|keyword, _| !matches!(keyword.as_str(), "$schema" | "$id"));
-        }
-        Expansion { root: &schema, within: vec!["#"], values: 0 }.measure(&schema, 0)?;
-        compiler.add_resource(LOCATION, schema).map_err(|why| why.to_string())?;
-        let root = compiler.compile(LOCATION, &mut schemas).map_err(|why| why.to_string())?;
-        Ok((schemas, root))
-    }
-
-    fn names(&self) -> String {
-        let schema: Value = serde_json::from_str(&self.schema).unwrap_or_default();
-        let names: Vec<_> =
-            schema["properties"].as_object().into_iter().flatten().map(|(name, _)| name.as_str()).collect();
-        format!("its params are: {}", if names.is_empty() { "none".to_owned() } else { names.join(", ") })
+        let lines: Vec<_> = faults.iter().take(SHOWN_FAULTS).map(line).chain([names(schema)]).collect();
+        Err(Reason::InvalidParams.listing(&lines))
     }
 }
 
-struct Expansion<'a> {
-    root: &'a Value,
-    /// The references being followed. A recursive one goes only as deep as the params do.
-    within: Vec<&'a str>,
-    values: usize,
+fn line(fault: &Fault) -> String {
+    format!("params{}: {}", fault.place().map(|place| format!(".{place}")).unwrap_or_default(), fault.message)
 }
 
-impl<'a> Expansion<'a> {
-    fn measure(&mut self, value: &'a Value, depth: usize) -> Result<(), String> {
-        self.values += 1;
-        if self.values > MAX_SCHEMA_VALUES || depth > MAX_SCHEMA_DEPTH {
-            return Err("it is too large or too deep once its references are followed".to_owned());
-        }
-        if let Some(keyword) = ["$id", "$dynamicRef"].into_iter().find(|&keyword| value[keyword].is_string()) {
-            return Err(format!("`{keyword}` is not supported"));
-        }
-        if let Some(reference) = value["$ref"].as_str().filter(|reference| !self.within.contains(reference)) {
-            let pointer = reference.strip_prefix('#').filter(|pointer| !pointer.contains('%'));
-            let target = pointer.and_then(|pointer| self.root.pointer(pointer));
-            self.within.push(reference);
-            self.measure(
-                target.ok_or_else(|| format!("{reference} is not a place in it, like #/$defs/Name"))?,
-                depth + 1,
-            )?;
-            self.within.pop();
-        }
-        let fields = value.as_object().into_iter().flat_map(|fields| fields.values());
-        fields.chain(value.as_array().into_iter().flatten()).try_for_each(|child| self.measure(child, depth + 1))
-    }
-}
-
-fn causes(error: &ValidationError, found: &mut Vec<String>) {
-    if error.causes.is_empty() {
-        found.push(format!("params{}: {}", error.instance_location.to_string().replace('/', "."), error.kind));
-    }
-    error.causes.iter().for_each(|cause| causes(cause, found));
+fn names(schema: &Value) -> String {
+    let names: Vec<_> = schema["properties"].as_object().into_iter().flatten().map(|(name, _)| name.as_str()).collect();
+    format!("its params are: {}", if names.is_empty() { "none".to_owned() } else { names.join(", ") })
 }
 
 #[cfg(test)]
@@ -133,11 +77,35 @@ mod tests {
     }
 
     #[test]
+    fn each_fault_is_named_with_its_place_even_when_nothing_is_given() {
+        let schema = json!({"additionalProperties": false, "allOf": [{"required": ["size"]}],
+            "properties": {"size": {"enum": ["s", "m"]}, "ports": {"items": {"type": "integer"}, "uniqueItems": true}}});
+        for (params, fault) in [
+            ("{}", "params: it lacks size"),
+            (r#"{"size": "l"}"#, r#"params.size: it breaks `enum: ["s","m"]`"#),
+            (r#"{"size": "s", "prots": []}"#, "params.prots: it is not allowed"),
+            (r#"{"size": "s", "ports": [1, "2"]}"#, r#"params.ports.1: got string, want "integer""#),
+            (r#"{"size": "s", "ports": [1, 1.0]}"#, "params.ports: it breaks `uniqueItems: true`"),
+        ] {
+            let message = refusal(&schema, params).message;
+            assert!(message.starts_with(fault) && message.ends_with("its params are: ports, size"), "{message}");
+        }
+    }
+
+    #[test]
+    fn work_that_doubles_with_each_level_of_the_params_is_ended() {
+        let schema = json!({"items": {"allOf": [{"$ref": "#"}, {"$ref": "#"}]}});
+        let refusal = refusal(&schema, &format!("{}{}", "[".repeat(60), "]".repeat(60)));
+        assert!(refusal.message.contains("over 1000000 steps"), "{refusal}");
+    }
+
+    #[test]
     fn a_schema_cannot_make_the_host_read_a_file_or_work_without_end() {
         for (schema, why) in [
             (json!({"$ref": "file:///schema.json"}), "is not a place in it"),
-            (chain(25, 2), "too large"),
-            (chain(10_000, 1), "too deep"),
+            (chain(25, 2), "over 1000000 steps"),
+            (chain(10_000, 1), "over 300 deep"),
+            (json!({"patternProperties": {"(a{999}){999}": true}}), "size limit"),
         ] {
             let refusal = refusal(&schema, r#"{"a": 1}"#);
             assert!(refusal.reason == Reason::PluginInvalid && refusal.message.contains(why), "{refusal}");

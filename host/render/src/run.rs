@@ -210,7 +210,7 @@ impl Run {
         plugin.description.needs.iter().try_for_each(|&need| world.grants.check(need))?;
         // A message about parameters would quote them. The rehearsal checks those that hold a secret.
         let has_secret_params = world.is_tainted && (world.is_inner || !world.stage.secret_values.is_empty());
-        if !has_secret_params && !values_from::is_all(&world.stage) {
+        if !has_secret_params {
             plugin.params.check(&world.stage.params)?;
         }
         let (input, started) = (step.input.as_ref().map(|input| input.objects.as_slice()), Instant::now());

@@ -1,11 +1,8 @@
 //! Helm's `valuesFrom`. The host reads the values, so that the plugin needs no grant to have them.
 
-use std::collections::BTreeMap;
-
 use holdfast_api::{KeyRef, StoreKeyRef, ValuesFrom};
 use holdfast_manifest::yaml;
 use holdfast_objects::{Reason, Refusal, STAND_IN};
-use serde::de::IgnoredAny;
 use serde_json::{Map, Value, json};
 
 use crate::{ConfigMaps, Stage, run::Run};
@@ -47,13 +44,6 @@ pub fn fill(stage: &Stage, run: &Run) -> Result<(Stage, bool), Refusal> {
         params[PARAMETER][at] = filled.map_err(|why| Reason::SecretUnavailable.because(why))?;
     }
     Ok((Stage { params: Value::Object(params).to_string(), ..stage.clone() }, !run.is_rehearsal))
-}
-
-/// Whether a stage's parameters are only values, which are the chart's to judge. Checking them against the plugin's
-/// schema would be a third of a command's time.
-pub fn is_all(stage: &Stage) -> bool {
-    let only_values = |params: BTreeMap<&str, IgnoredAny>| params.keys().eq([&PARAMETER]);
-    stage.plugin == "helm" && serde_json::from_str(&stage.params).is_ok_and(only_values)
 }
 
 fn read(from: &ValuesFrom, run: &Run) -> Result<Option<Value>, String> {

@@ -6,6 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use holdfast_objects::root_cause;
 use parking_lot::Mutex;
 use reqwest::{Certificate, Method, blocking::Client, header::HeaderValue, redirect::Policy};
 use secrecy::{ExposeSecret, SecretString};
@@ -219,8 +220,4 @@ fn failure(status: u16, answer: &Value) -> String {
         }
         _ => format!("Vault answered {status}"),
     }
-}
-
-fn root_cause(error: &dyn std::error::Error) -> String {
-    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
 }

@@ -2,6 +2,8 @@
 
 use std::error::Error;
 
+pub(crate) use holdfast_objects::root_cause;
+
 use crate::redact_url;
 
 /// The largest file that a tree will load.
@@ -62,11 +64,6 @@ impl TransferError {
 
 /// A failure below the layer that knows the repository's name and the step.
 pub(crate) type Cause = Box<dyn Error + Send + Sync>;
-
-/// The innermost error. The ones around it only say which layer of a library passed it on.
-pub(crate) fn root_cause(error: &(dyn Error + 'static)) -> String {
-    std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
-}
 
 /// A real path as messages spell it: the root's own is empty.
 pub(crate) fn shown(path: &str) -> String {

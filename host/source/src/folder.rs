@@ -20,7 +20,7 @@ use crate::{ContentId, Entry, File, Kind, MAX_FILE_BYTES, Stat, Tree, TreeError}
 #[derive(Debug)]
 pub struct Folder {
     root: Dir,
-    submodule_paths: OnceLock<Vec<String>>,
+    submodule_paths: OnceLock<HashSet<String>>,
     /// Every path is walked from the root, so most of what is looked at is one of these.
     folders: Mutex<HashSet<String>>,
 }
@@ -81,7 +81,7 @@ impl Folder {
             let config = self.load(".gitmodules").unwrap_or_default();
             gitmodules::parse(&config).into_iter().map(|submodule| submodule.path).collect()
         });
-        if submodule_paths.iter().any(|submodule| submodule == path) && self.entries(path)?.is_empty() {
+        if submodule_paths.contains(path) && self.entries(path)?.is_empty() {
             return Err(TreeError::Submodule { path: shown(path) });
         }
         Ok(())

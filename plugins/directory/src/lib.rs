@@ -15,12 +15,8 @@ pub struct Directory;
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Params {
-    /// Read the folders below too.
-    recurse: bool,
-    /// Read only files whose path in the folder matches this glob. `*` also matches `/`; `{a,b}` is either.
-    include: String,
-    /// Leave out files whose path in the folder matches this glob.
-    exclude: String,
+    #[serde(flatten)]
+    selection: Selection,
     /// How to evaluate `.jsonnet` files.
     jsonnet: jsonnet::Options,
 }
@@ -33,8 +29,7 @@ impl Plugin for Directory {
 
     /// After another stage, it adds the folder's objects to that stage's.
     fn render(request: Request<Params>, host: &dyn Host) -> Output {
-        let Params { recurse, include, exclude, jsonnet } = request.params;
-        let selection = Selection { recurse, include, exclude };
+        let Params { selection, jsonnet } = request.params;
         let found = files::find(host, &request.path, &selection, &["yaml", "yml", "json", "jsonnet"])?;
         if found.is_empty() {
             files::warn_of_none(host, &request.path, &selection, ".yaml, .yml or .json");

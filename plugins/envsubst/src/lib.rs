@@ -30,12 +30,8 @@ pub struct Envsubst;
 pub struct Params {
     /// Names to leave as they are written. A final `*` matches any ending.
     keep: Vec<String>,
-    /// As in the `directory` plugin; for a first stage only.
-    recurse: bool,
-    /// As in the `directory` plugin; for a first stage only.
-    include: String,
-    /// As in the `directory` plugin; for a first stage only.
-    exclude: String,
+    #[serde(flatten)]
+    selection: Selection,
 }
 
 impl Plugin for Envsubst {
@@ -46,8 +42,7 @@ impl Plugin for Envsubst {
     type Params = Params;
 
     fn render(request: Request<Params>, host: &dyn Host) -> Output {
-        let Params { keep, recurse, include, exclude } = request.params;
-        let selection = Selection { recurse, include, exclude };
+        let Params { keep, selection } = request.params;
         let mut objects = files::input_or_objects(host, &request.path, request.input, &selection, mask::parse)?;
         let mut substitution = Substitution { expander: Expander::new(host, keep), faults: Faults::default() };
         for object in objects.iter_mut().filter(|object| !opts_out(object)) {

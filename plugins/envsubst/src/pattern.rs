@@ -4,7 +4,11 @@ use crate::syntax::End;
 
 pub enum Pattern {
     Literal(String),
-    Glob(glob::Pattern),
+    Glob {
+        whole: glob::Pattern,
+        /// Matches a text if `whole` matches any start of it.
+        start: glob::Pattern,
+    },
 }
 
 impl Pattern {
@@ -30,7 +34,10 @@ impl Pattern {
         if !wild {
             return Ok(Self::Literal(literal));
         }
-        glob::Pattern::new(&glob).map(Self::Glob).map_err(|why| format!("`{text}` is not a valid pattern: {}", why.msg))
+        let compile = |glob: &str| {
+            glob::Pattern::new(glob).map_err(|why| format!("`{text}` is not a valid pattern: {}", why.msg))
+        };
+        Ok(Self::Glob { whole: compile(&glob)?, start: compile(&format!("{}*", glob.trim_end_matches('*')))? })
     }
 
     /// What is left of `value` once a match is taken from one end.
@@ -38,7 +45,9 @@ impl Pattern {
         let glob = match (self, end) {
             (Self::Literal(text), End::Front) => return value.strip_prefix(text),
             (Self::Literal(text), End::Back) => return value.strip_suffix(text),
-            (Self::Glob(glob), _) => glob,
+            // This spares trying each cut, which `replace` would do at each character.
+            (Self::Glob { start, .. }, End::Front) if !start.matches(value) => return None,
+            (Self::Glob { whole, .. }, _) => whole,
         };
         let mut cuts = (0..=value.len()).filter_map(|at| value.split_at_checked(at));
         let remainder = |(front, back): (&'a str, &'a str)| match end {

@@ -14,7 +14,6 @@ mod generate;
 mod glob;
 mod manifests;
 mod params;
-mod regex;
 mod render;
 mod schema;
 mod time;

@@ -3,6 +3,7 @@
 use std::{cell::RefCell, collections::HashMap, rc::Rc};
 
 use holdfast_gotemplate::{Library, ListKind, MapKind, Object, Result, Run, Signature, Tree, Value};
+use holdfast_regex::Regexes;
 use holdfast_sdk::Host;
 
 use crate::{
@@ -11,7 +12,6 @@ use crate::{
     files::{Bytes, Files},
     functions::{self, Call, Function},
     generate::{Certificate, Generator},
-    regex::Regexes,
     time::{Duration, Time},
     values,
     version::VersionObject,
@@ -43,7 +43,7 @@ impl<'a> World<'a> {
             cluster: Cluster::new(host),
             capabilities: Rc::new(capabilities),
             generator: RefCell::default(),
-            regexes: Regexes::default(),
+            regexes: Regexes::new(holdfast_regex::MAX_BYTES),
             functions,
             numbers,
             texts: RefCell::default(),

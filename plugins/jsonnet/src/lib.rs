@@ -34,12 +34,8 @@ pub struct Params {
     tlas: Vec<Variable>,
     /// Folders in which to look for imports, from the repository's root. The last one wins.
     libs: Vec<String>,
-    /// Read the folders below too.
-    recurse: bool,
-    /// Evaluate only files whose path in the folder matches this glob. `*` also matches `/`; `{a,b}` is either.
-    include: String,
-    /// Leave out files whose path in the folder matches this glob. They can still be imported.
-    exclude: String,
+    #[serde(flatten)]
+    selection: Selection,
 }
 
 impl Plugin for Jsonnet {
@@ -50,8 +46,7 @@ impl Plugin for Jsonnet {
 
     /// After another stage, it adds the folder's objects to that stage's.
     fn render(request: Request<Params>, host: &dyn Host) -> Output {
-        let Params { ext_vars, tlas, libs, recurse, include, exclude } = request.params;
-        let selection = Selection { recurse, include, exclude };
+        let Params { ext_vars, tlas, libs, selection } = request.params;
         let programs = files::find(host, &request.path, &selection, &["jsonnet"])?;
         if programs.is_empty() {
             files::warn_of_none(host, &request.path, &selection, ".jsonnet");

@@ -102,15 +102,14 @@ fn descend(node: &mut Node, path: &str, create: Create, visitor: Visitor) -> Res
 
 /// Splits a path at its first separator that has no `\` before it.
 pub fn first_step(path: &str, separator: u8) -> (Cow<'_, str>, Option<&str>) {
-    let Some(at) = path.bytes().position(|byte| byte == separator) else { return (path.into(), None) };
-    let (step, rest) = (&path[..at], &path[at + 1..]);
-    match step.strip_suffix('\\') {
-        None => (step.into(), Some(rest)),
-        Some(start) => {
-            let (end, rest) = first_step(rest, separator);
-            (format!("{start}{}{end}", char::from(separator)).into(), rest)
-        }
+    let bytes = path.as_bytes();
+    let at = (0..bytes.len()).find(|&at| bytes[at] == separator && !bytes[..at].ends_with(b"\\"));
+    let (step, rest) = at.map_or((path, None), |at| (&path[..at], Some(&path[at + 1..])));
+    if !step.contains('\\') {
+        return (step.into(), rest);
     }
+    let separator = char::from(separator).to_string();
+    (step.replace(&format!("\\{separator}"), &separator).into(), rest)
 }
 
 pub fn steps(path: &str, separator: u8) -> impl Iterator<Item = Cow<'_, str>> {

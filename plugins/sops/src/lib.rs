@@ -26,12 +26,8 @@ pub struct Sops;
 pub struct Params {
     /// The SecretStore with the age keys; `default` if left out.
     store: Option<String>,
-    /// As in the `directory` plugin; for a first stage only.
-    recurse: bool,
-    /// As in the `directory` plugin; for a first stage only.
-    include: String,
-    /// As in the `directory` plugin; for a first stage only.
-    exclude: String,
+    #[serde(flatten)]
+    selection: Selection,
 }
 
 impl Plugin for Sops {
@@ -43,8 +39,7 @@ impl Plugin for Sops {
     type Params = Params;
 
     fn render(request: Request<Params>, host: &dyn Host) -> Output {
-        let Params { store, recurse, include, exclude } = request.params;
-        let selection = Selection { recurse, include, exclude };
+        let Params { store, selection } = request.params;
         let is_first = request.input.is_none();
         let mut objects = files::input_or_objects(host, &request.path, request.input, &selection, yaml::parse)?;
         let found = scan::objects(&objects, host);

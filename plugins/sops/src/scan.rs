@@ -7,7 +7,7 @@ use holdfast_sdk::{Host, Node, Text, Value};
 
 use crate::{
     cipher::{MARK, has_mark},
-    format::ENV_PREFIX,
+    format::{ENV_PREFIX, Format},
     sealed::Sealed,
 };
 
@@ -42,14 +42,22 @@ pub enum Holds {
 }
 
 pub fn objects(objects: &[Node], host: &dyn Host) -> Found {
-    let (mut found, mut by_path) = (Found::default(), BTreeMap::new());
+    let (mut found, mut known) = (Found::default(), Known::default());
     for (at, object) in objects.iter().enumerate() {
         // A SopsSecret is decrypted in the cluster, by its own operator.
         if object.kind() != Some("SopsSecret") && object.annotation(OPT_OUT) != Some("ignore") {
-            Scan { host, object, trail: vec![(at, None)], found: &mut found, by_path: &mut by_path }.node(object);
+            Scan { host, object, trail: vec![(at, None)], found: &mut found, known: &mut known }.node(object);
         }
     }
     found
+}
+
+/// By a file's path, so that it is not read again for each of its values.
+#[derive(Default)]
+struct Known<'a> {
+    /// In [`Found::files`].
+    places: BTreeMap<&'a str, Option<usize>>,
+    is_dotenv: BTreeMap<&'a str, bool>,
 }
 
 struct Scan<'a, 'b> {
@@ -58,11 +66,12 @@ struct Scan<'a, 'b> {
     /// The object's position, then each step's, with its key if it is in a map.
     trail: Vec<(usize, Option<&'a str>)>,
     found: &'b mut Found,
-    by_path: &'b mut BTreeMap<&'a str, Option<usize>>,
+    known: &'b mut Known<'a>,
 }
 
 impl<'a> Scan<'a, '_> {
     fn node(&mut self, node: &'a Node) {
+        let is_env_metadata = self.is_env_metadata(node);
         match (&node.value, &self.trail[1..]) {
             (_, [(_, Some("sops"))]) if node.get("mac").or(node.get("lastmodified")).is_some() => {
                 // A patch's block is merged into its target's, and each value keeps its own origin.
@@ -71,7 +80,7 @@ impl<'a> Scan<'a, '_> {
             }
             (Value::List(items), _) => items.iter().enumerate().for_each(|(at, item)| self.child(at, None, item)),
             (Value::Map(map), _) => map.iter().enumerate().for_each(|(at, (key, it))| self.child(at, Some(key), it)),
-            (Value::Scalar(_), [(_, Some("data")), (_, Some(key))]) if self.is_env_metadata(key) => {
+            (Value::Scalar(_), _) if is_env_metadata => {
                 let file = self.source(node);
                 self.add(node, file, Holds::Metadata, false);
             }
@@ -97,11 +106,12 @@ impl<'a> Scan<'a, '_> {
         matches!((self.object.kind(), section), (Some("Secret"), "data") | (Some("ConfigMap"), "binaryData"))
     }
 
-    /// Whether the key came from the metadata of a dotenv file, and is not the user's own.
-    fn is_env_metadata(&self, key: &str) -> bool {
-        let file = || self.object.at(&["data", key])?.origin.file.as_ref().and_then(|path| self.host.read(path));
-        let is_dotenv = |bytes: Vec<u8>| bytes.split(|&byte| byte == b'\n').any(|line| line.starts_with(b"sops_mac="));
-        key.starts_with(ENV_PREFIX) && file().is_some_and(is_dotenv)
+    /// Whether the value came from the metadata of a dotenv file, and is not the user's own.
+    fn is_env_metadata(&mut self, value: &'a Node) -> bool {
+        let [_, (_, Some("data")), (_, Some(key))] = self.trail[..] else { return false };
+        let Some(path) = value.origin.file.as_deref().filter(|_| key.starts_with(ENV_PREFIX)) else { return false };
+        let is_dotenv = |bytes: Vec<u8>| Format::of(&String::from_utf8_lossy(&bytes)) == Format::Dotenv;
+        *self.known.is_dotenv.entry(path).or_insert_with(|| self.host.read(path).is_some_and(is_dotenv))
     }
 
     fn ciphertext(&mut self, node: &'a Node, text: &[u8], is_base64: bool) {
@@ -118,7 +128,7 @@ impl<'a> Scan<'a, '_> {
     /// The file that a node was written in, which is read only once.
     fn source(&mut self, node: &'a Node) -> Option<usize> {
         let path = node.origin.file.as_deref()?;
-        *self.by_path.entry(path).or_insert_with(|| {
+        *self.known.places.entry(path).or_insert_with(|| {
             self.found.files.push(Sealed::read(format!("{path}:"), &self.host.read(path)?));
             Some(self.found.files.len() - 1)
         })

@@ -26,12 +26,8 @@ pub struct Vault;
 pub struct Params {
     /// The SecretStore to read; `default` if left out.
     store: Option<String>,
-    /// As in the `directory` plugin; for a first stage only.
-    recurse: bool,
-    /// As in the `directory` plugin; for a first stage only.
-    include: String,
-    /// As in the `directory` plugin; for a first stage only.
-    exclude: String,
+    #[serde(flatten)]
+    selection: Selection,
 }
 
 impl Plugin for Vault {
@@ -43,8 +39,7 @@ impl Plugin for Vault {
     type Params = Params;
 
     fn render(request: Request<Params>, host: &dyn Host) -> Output {
-        let Params { store, recurse, include, exclude } = request.params;
-        let selection = Selection { recurse, include, exclude };
+        let Params { store, selection } = request.params;
         let mut objects = files::input_or_objects(host, &request.path, request.input, &selection, yaml::parse)?;
         let found = scan::objects(&objects);
         fill::objects(&mut objects, found, store.as_deref().unwrap_or("default"), host)?;

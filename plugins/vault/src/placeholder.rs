@@ -21,13 +21,17 @@ pub struct Placeholder<'a> {
 /// The placeholders in `text`, which is bytes because a Secret may hold a file in any encoding.
 /// With `generic`, all that stands between `<` and `>` on one line is one.
 pub fn find(text: &[u8], generic: bool) -> impl Iterator<Item = Placeholder<'_>> {
-    let mut from = 0;
+    let (mut from, mut generic_from) = (0, if generic { 0 } else { usize::MAX });
     std::iter::from_fn(move || {
         loop {
             let start = from + memchr(b'<', &text[from..])?;
             from = start + 1;
             let found = if text[start..].starts_with(INLINE) { inline(text, start) } else { None };
-            if let Some(found) = found.or_else(|| generic.then(|| on_one_line(text, start))?) {
+            let found = match found {
+                None if start >= generic_from => on_one_line(text, start).map_err(|next| generic_from = next).ok(),
+                found => found,
+            };
+            if let Some(found) = found {
                 from = found.span.end;
                 return Some(found);
             }
@@ -40,11 +44,19 @@ fn inline(text: &[u8], start: usize) -> Option<Placeholder<'_>> {
     (text[end] == b'>').then(|| split(text, start..end + 1))?.filter(|found| found.path.is_some())
 }
 
-fn on_one_line(text: &[u8], start: usize) -> Option<Placeholder<'_>> {
-    let end = start + memchr2(b'>', b'\n', &text[start..])?;
+/// The error is the first position at which another could start, so that no text is searched again and again.
+fn on_one_line(text: &[u8], start: usize) -> Result<Placeholder<'_>, usize> {
+    let end = start + memchr2(b'>', b'\n', &text[start..]).ok_or(text.len())?;
+    if text[end] != b'>' {
+        return Err(end);
+    }
     // In `sort < <path:a#b>` the first bracket is only text.
-    let is_whole = text[end] == b'>' && memmem::find(&text[start + 1..end], INLINE).is_none();
-    is_whole.then(|| split(text, start..end + 1))?
+    if let Some(at) = memmem::rfind(&text[start + 1..end], INLINE) {
+        return Err(start + 1 + at);
+    }
+    let last_valid =
+        || text[start..end].utf8_chunks().last().filter(|it| it.invalid().is_empty()).map_or(0, |it| it.valid().len());
+    split(text, start..end + 1).ok_or_else(|| end - last_valid())
 }
 
 fn split(text: &[u8], span: Range<usize>) -> Option<Placeholder<'_>> {

@@ -19,7 +19,7 @@ pub use map::{Entry, Map};
 pub use node::{Node, Value};
 pub use object::{check_object, into_objects, split_api_version};
 pub use phrases::Phrases;
-pub use scalar::{Resolved, Scalar};
+pub use scalar::{Resolved, Scalar, split_radix};
 
 /// A string that needs no allocation when it is short, as most keys and values are.
 pub type Text = compact_str::CompactString;

@@ -74,15 +74,19 @@ fn number(text: &str) -> Option<Resolved<'static>> {
     integer(text).or_else(|| float(text))
 }
 
+/// An unsigned integer's base and digits, as Go and its YAML readers take them: a leading zero means octal.
+pub fn split_radix(text: &str) -> (u32, &str) {
+    match text.as_bytes() {
+        [b'0', b'x' | b'X', ..] => (16, &text[2..]),
+        [b'0', b'o' | b'O', ..] => (8, &text[2..]),
+        [b'0', b'b' | b'B', ..] => (2, &text[2..]),
+        [b'0', _, ..] => (8, &text[1..]),
+        _ => (10, text),
+    }
+}
+
 fn integer(text: &str) -> Option<Resolved<'static>> {
-    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-    let (radix, digits) = match unsigned.as_bytes() {
-        [b'0', b'x' | b'X', ..] => (16, &unsigned[2..]),
-        [b'0', b'o' | b'O', ..] => (8, &unsigned[2..]),
-        [b'0', b'b' | b'B', ..] => (2, &unsigned[2..]),
-        [b'0', _, ..] => (8, &unsigned[1..]),
-        _ => (10, unsigned),
-    };
+    let (radix, digits) = split_radix(text.strip_prefix(['+', '-']).unwrap_or(text));
     if digits.starts_with('+') {
         return None;
     }

@@ -58,7 +58,7 @@ fn the_host_refuses_params_that_do_not_fit_the_schema() {
     let render = |params| {
         exits(3, &PROJECT, &format!("holdfast render fixtures/mirrors-images/files --plugin mirror.wasm {params}"))
     };
-    assert_mentions(&render(""), &["InvalidParams", "missing", "registry"]);
+    assert_mentions(&render(""), &["InvalidParams", "params: it lacks registry"]);
     assert_mentions(&render("--param mirror.registry=[a]"), &["InvalidParams", "params.registry", "string"]);
     assert_mentions(&render("--param mirror.regsitry=a"), &["regsitry", "its params are: registry"]);
 }

@@ -3,13 +3,12 @@
 mod cache_damage;
 mod cache_keys;
 mod cached_equals_uncached;
-mod command_line;
+pub mod command_line;
 mod concurrent_renders;
 mod directory_plugin;
 mod jsonnet_plugin;
 mod kubectl_agrees;
 mod misbehaving_plugins;
-mod process_limits;
 pub mod project;
 mod refused_sources;
 mod variables;

@@ -57,18 +57,3 @@ fn a_misspelled_parameter_is_an_error() {
     let project = Project::with_two_objects();
     assert_mentions(&project.refusal("directory: {recursive: true}", Reason::InvalidParams), &["recursive", "recurse"]);
 }
-
-#[test]
-fn hostile_yaml_meets_a_limit() {
-    let project = Project::new();
-    let laughs: String = (1..12).map(|n| format!("a{n}: &a{n} [{}]\n", format!("*a{},", n - 1).repeat(9))).collect();
-    for (text, clue) in
-        [(format!("a0: &a0 x\n{laughs}"), "aliases expand"), ("[".repeat(100_000), "more than 200 deep")]
-    {
-        project.repo.write("app/a.yaml", text);
-        assert_mentions(&project.refusal("", Reason::PluginError), &["app/a.yaml:", clue]);
-    }
-    let deepest = format!("{}deep: {}{}\n", config_map("a", "1"), "[".repeat(200), "]".repeat(200));
-    project.repo.write("app/a.yaml", deepest);
-    assert_eq!(project.names("plugins: [{name: directory}, {name: envsubst}]"), ["a"]);
-}

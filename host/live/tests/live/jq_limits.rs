@@ -142,3 +142,15 @@ fn no_allowed_expression_hangs_or_panics() {
         assert!(message.starts_with("the health check for Widget"), "seed {seed}: {message}");
     }
 }
+
+#[test]
+fn a_damaged_expression_is_refused_or_runs() {
+    let sample = r#".list as $l | if any($l[1:][]?; type == "string") and (.text | test("^h[a-é]+")) then
+        {status: "Healthy", message: "\(.text[2:-1] | split(",") | join("\u00e9")) \(-1e3 % 7 // 0)"} else try error catch . end"#;
+    let object = json!({"list": [1, "two", [3, null]], "text": "héllo, wörld"});
+    let pieces = "(¦)¦[¦]¦{¦}¦\"¦\\¦\\(¦\\u¦|¦,¦;¦:¦.¦..¦?¦$¦@¦#¦\n¦-¦é¦0¦1e999¦ as ¦::";
+    let copies = holdfast_test_inputs::damaged(sample.as_bytes(), pieces, 2000);
+    let checks = copies.filter_map(|copy| widget_check(&String::from_utf8_lossy(&copy)).ok());
+    let healthy = checks.filter(|checks| checks.health("example.com", "Widget", &object).state == HealthState::Healthy);
+    assert!(healthy.count() > 20);
+}

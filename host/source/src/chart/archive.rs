@@ -60,3 +60,46 @@ fn path_of(bytes: &[u8]) -> Result<String, Cause> {
     let path = str::from_utf8(bytes).ok().filter(|path| path.len() <= MAX_PATH_BYTES);
     Ok(path.ok_or("a path in it is too long, or not UTF-8")?.replace('\\', "/"))
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use flate2::{Compression, write::GzEncoder};
+    use holdfast_test_inputs::damaged;
+
+    use super::*;
+
+    /// The names are damaged before the headers get their checksums, and every other archive after that as well.
+    #[test]
+    fn a_damaged_archive_is_refused_or_has_only_plain_names() {
+        let (names, mut accepted) = (b"web/Chart.yaml web/templates/a.yaml web/templates/b/c web/", 0);
+        for (names, at) in damaged(names, "/¦//¦..¦../¦./¦\\¦ ¦é¦\0¦.git/", 1500).zip(0_usize..) {
+            let mut builder = tar::Builder::new(Vec::new());
+            for name in names.split(|&byte| byte == b' ') {
+                let mut header = tar::Header::new_gnu();
+                header.as_old_mut().name.iter_mut().zip(name).for_each(|(slot, byte)| *slot = *byte);
+                header.set_size(2);
+                header.set_cksum();
+                builder.append(&header, &b"ab"[..]).unwrap();
+            }
+            let mut tar = builder.into_inner().unwrap();
+            if at % 2 == 1 {
+                let place = at * 37 % tar.len();
+                tar[place] ^= at as u8;
+            }
+            let mut gzip = GzEncoder::new(Vec::new(), Compression::none());
+            gzip.write_all(&tar).unwrap();
+            let Ok(tree) = unpack(&gzip.finish().unwrap()) else { continue };
+            accepted += 1;
+            let mut folders = vec![".".to_owned()];
+            while let Some(folder) = folders.pop() {
+                for entry in tree.list(&folder).unwrap().into_iter().flatten() {
+                    assert!(!matches!(&*entry.name, "" | "." | "..") && !entry.name.contains(['/', '\\']));
+                    folders.push(format!("{folder}/{}", entry.name));
+                }
+            }
+        }
+        assert!(accepted > 100);
+    }
+}

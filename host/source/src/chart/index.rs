@@ -11,6 +11,9 @@ use serde::{Deserialize, Serialize};
 use crate::error::Cause;
 use crate::net::Document;
 
+/// Charts, versions, URLs and anchors together. Each takes a few bytes to write, and many times that to keep.
+const MAX_KEPT: usize = 1_000_000;
+
 #[derive(Deserialize, Serialize)]
 pub(super) struct Index {
     entries: HashMap<String, Vec<Entry>>,
@@ -43,9 +46,13 @@ impl Document for Index {
     const MAX_BYTES: u64 = 256 << 20;
 
     fn parse(body: Vec<u8>) -> Result<Self, Cause> {
-        let parse = || match serde_json::from_slice(&body) {
-            Ok(index) => Ok(index),
-            Err(_) => from_yaml(str::from_utf8(&body)?),
+        // JSON's reader is quicker but counts nothing, so it gets only what has too few values to matter.
+        let is_small = || body.iter().filter(|&&byte| byte == b',').count() < MAX_KEPT;
+        let from_json =
+            (body.trim_ascii_start().starts_with(b"{") && is_small()).then(|| serde_json::from_slice(&body));
+        let parse = || match from_json {
+            Some(Ok(index)) => Ok(index),
+            _ => from_yaml(str::from_utf8(&body)?),
         };
         Ok(parse().map_err(|cause| format!("its index.yaml is not a chart index: {cause}"))?)
     }
@@ -56,13 +63,14 @@ impl Document for Index {
 }
 
 fn from_yaml(text: &str) -> Result<Index, Cause> {
-    let mut events = Events { parser: Parser::new_from_str(text), anchored: HashMap::new() };
+    let mut events = Events { parser: Parser::new_from_str(text), anchored: HashMap::new(), kept: 0 };
     let mut entries = None;
     let root = events.next()?;
     events.fields(root, |events, key, value| match key {
         "entries" => {
             let charts = entries.insert(HashMap::new());
             events.fields(value, |events, name, versions| {
+                events.keep()?;
                 charts.insert(name.to_owned(), events.items(versions, read_entry)?);
                 Ok(())
             })
@@ -97,12 +105,29 @@ enum Step<'a> {
 struct Events<'a> {
     parser: Parser<'a, StrInput<'a>>,
     anchored: HashMap<usize, Cow<'a, str>>,
+    kept: usize,
 }
 
 impl<'a> Events<'a> {
+    fn keep(&mut self) -> Result<(), Cause> {
+        self.kept += 1;
+        if self.kept > MAX_KEPT {
+            return Err(format!("it has over {MAX_KEPT} charts, versions, URLs and anchors").into());
+        }
+        Ok(())
+    }
+
     fn next(&mut self) -> Result<Step<'a>, Cause> {
         while let Some(event) = self.parser.next_event() {
-            return Ok(match event?.0 {
+            let event = event?.0;
+            // The parser remembers each anchor's name.
+            if let Event::Scalar { anchor_id: 1.., .. }
+            | Event::MappingStart { anchor_id: 1.., .. }
+            | Event::SequenceStart { anchor_id: 1.., .. } = event
+            {
+                self.keep()?;
+            }
+            return Ok(match event {
                 Event::Scalar { value, anchor_id, .. } => {
                     // Each alias is a copy, so only what is short enough for a URL can have one.
                     if anchor_id != 0 && value.len() <= 256 {
@@ -170,8 +195,41 @@ impl<'a> Events<'a> {
                 Step::End => break,
                 item => items.push(read(self, item)?),
             }
+            self.keep()?;
         }
         items.shrink_to_fit();
         Ok(items)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use holdfast_test_inputs::damaged;
+
+    use super::*;
+
+    #[test]
+    fn what_is_read_from_a_damaged_index_is_found_again_once_saved() {
+        let yaml = "apiVersion: v1\nentries:\n  web:\n  - {version: &v 1.0.0, digest: ab, urls: [a.tgz], x: [{y: *v}]}\n  \
+            - version: 1.1.0-rc\n    urls:\n    - b.tgz\n  db: ~\n";
+        let json = r#"{"entries": {"web": [{"version": "1.0.0", "urls": ["a.tgz"], "x": [1]}], "db": []}}"#;
+        let url = |index: &Index| index.find("web", ">0.1").ok().map(|entry| entry.urls[0].clone());
+        for sample in [yaml, json] {
+            let copies = damaged(sample.as_bytes(), "[¦]¦{¦}¦,¦: ¦- ¦? ¦\n¦ ¦\"¦*v¦&v ¦---\n¦null¦é¦\0", 2000);
+            let found = copies.filter_map(|copy| Index::parse(copy).ok()).filter(|index| {
+                let mut saved = Vec::new();
+                index.save(&mut saved).unwrap();
+                assert_eq!(url(&Index::parse(saved).unwrap()), url(index));
+                url(index).is_some()
+            });
+            assert!(found.count() > 50);
+        }
+    }
+
+    #[test]
+    fn a_flood_of_tiny_entries_is_refused() {
+        let flood = format!(r#"{{"entries": {{"web": [{}{{}}]}}}}"#, "{},".repeat(MAX_KEPT));
+        let error = Index::parse(flood.into()).err().unwrap().to_string();
+        assert!(error.contains("over 1000000 charts, versions"), "{error}");
     }
 }

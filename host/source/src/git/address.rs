@@ -45,3 +45,41 @@ impl Address {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use holdfast_test_inputs::damaged;
+
+    use super::*;
+    use crate::oci::{Name, split_reference};
+    use crate::redact_url;
+
+    #[test]
+    fn a_damaged_address_is_read_or_refused_and_one_that_is_read_never_shows_its_password() {
+        let mut accepted = 0;
+        for sample in [
+            "https://user:hunter2@git.test:8443/team/a.git",
+            "ssh://git:hunter2@[::1]:22/~a.git",
+            "git@git.test:team/a.git",
+            "file:///srv/a.git",
+            "oci://registry.test:5000/team/chart:1.0.0@sha256:00",
+        ] {
+            for copy in damaged(sample.as_bytes(), ":¦/¦//¦://¦@¦?¦#¦%¦%2f¦[¦]¦\\¦-¦.¦ ¦\t¦é¦ssh¦99999", 3000)
+            {
+                let text = &*String::from_utf8_lossy(&copy);
+                let shown = redact_url(text);
+                let _ = Name::parse(split_reference(text).0);
+                let Ok(address) = Address::parse(text) else { continue };
+                accepted += usize::from(address.authority().is_some());
+                let password = match &address {
+                    Address::Http(url) => url.password(),
+                    Address::Ssh(url) => url.password(),
+                    Address::Local(_) => None,
+                };
+                let is_secret = password.is_some_and(|password| password.contains("hunter2"));
+                assert!(!is_secret || shown.matches("hunter2").count() < text.matches("hunter2").count(), "{text}");
+            }
+        }
+        assert!(accepted > 1000);
+    }
+}

@@ -62,7 +62,7 @@ impl Session {
         if response.status() != StatusCode::UNAUTHORIZED || response.url().origin() != site.url.origin() {
             return Ok(response);
         }
-        let proof = match (challenge::bearer(&response), &site.login) {
+        let proof = match (challenge::bearer(response.headers()), &site.login) {
             (Some(challenge), _) => {
                 token(site, &challenge).map_err(|cause| format!("cannot get a token: {}", root_cause(&*cause)))?
             }

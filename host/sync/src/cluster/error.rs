@@ -42,7 +42,7 @@ impl ApiError {
     }
 
     pub(super) fn unanswered(error: &dyn std::error::Error) -> Self {
-        let root = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error);
+        let root = holdfast_objects::root_cause(error);
         Self::new(0, format!("cannot reach the API server: {root}"))
     }
 

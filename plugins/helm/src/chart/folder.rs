@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use holdfast_sdk::{EntryKind, Host, Origin, path};
+use holdfast_sdk::{EntryKind, Host, Links, Origin, path};
 
 use super::{File, ignore::Rules};
 use crate::Result;
@@ -11,7 +11,7 @@ pub fn files(folder: &str, obeys_ignore_file: bool, host: &dyn Host) -> Result<V
     let ignore_file = path::child(folder, ".helmignore");
     let text = obeys_ignore_file.then(|| host.read(&ignore_file)).flatten().unwrap_or_default();
     let rules = Rules::parse(&ignore_file, &text)?;
-    let mut walk = Walk { host, rules, links: Vec::new(), files: Vec::new() };
+    let mut walk = Walk { host, rules, links: Links::default(), files: Vec::new() };
     walk.visit(folder, "")?;
     Ok(walk.files)
 }
@@ -19,8 +19,7 @@ pub fn files(folder: &str, obeys_ignore_file: bool, host: &dyn Host) -> Result<V
 struct Walk<'a> {
     host: &'a dyn Host,
     rules: Rules,
-    /// Where the links being followed lead.
-    links: Vec<String>,
+    links: Links,
     files: Vec<File>,
 }
 
@@ -40,13 +39,10 @@ impl Walk<'_> {
                 _ if self.rules.ignore(&name, is_folder) => {}
                 _ if !is_folder => self.files.push(File { name, origin, content: OnceCell::new() }),
                 None => self.visit(&origin, &name)?,
-                Some(target) if self.links.contains(&target.real_path) => {
-                    return Err(Origin::file(&origin).error("the link leads to a folder that contains it"));
-                }
                 Some(target) => {
-                    self.links.push(target.real_path);
+                    self.links.enter(&origin, target.real_path)?;
                     self.visit(&origin, &name)?;
-                    self.links.pop();
+                    self.links.leave();
                 }
             }
         }

@@ -5,12 +5,14 @@ use holdfast_gotemplate::Value;
 use super::yaml::Style;
 
 /// The order is not quite transitive, which the standard sort may punish with a panic. The keys come sorted by their
-/// bytes, so few of them move.
+/// bytes, so most stay where they are.
 pub fn sort(entries: &mut [(&str, &Value)], style: Style) {
     for next in 1..entries.len() {
         let key = entries[next].0;
-        let at = entries[..next].iter().rposition(|(other, _)| !is_before(key, other, style)).map_or(0, |at| at + 1);
-        entries[at..=next].rotate_right(1);
+        if is_before(key, entries[next - 1].0, style) {
+            let at = entries[..next - 1].partition_point(|(other, _)| !is_before(key, other, style));
+            entries[at..=next].rotate_right(1);
+        }
     }
 }
 

@@ -8,7 +8,7 @@ use super::{Call, Function, fits, ok};
 pub const FUNCTIONS: &[Function] = &[
     ("regexMatch", "ss", |c| match regex(c) {
         // Go would have understood it, so "no match" could be wrong.
-        Err(error) if crate::regex::has_unicode_class(c.str(0)) => Err(error),
+        Err(error) if holdfast_regex::has_unicode_class(c.str(0)) => Err(error),
         found => ok(found.is_ok_and(|regex| regex.is_match(c.str(1)))),
     }),
     ("mustRegexMatch", "ss", |c| ok(regex(c)?.is_match(c.str(1)))),

@@ -1,6 +1,8 @@
 use std::net::{Ipv4Addr, Ipv6Addr};
 
-use crate::{regex::Regexes, time::Time};
+use holdfast_regex::Regexes;
+
+use crate::time::Time;
 
 /// Formats that are not named here allow anything.
 pub fn allows(format: &str, text: &str, regexes: &Regexes) -> bool {

@@ -1,15 +1,15 @@
 //! Runs the charts in `cases/*.txt`. Helm supplies the expected objects, so a case holds only its input:
 //!
 //! ```text
-//! -- values.yaml          files above the first case are in every case
-//! === a name
 //! ! refuses: TEXT         both must refuse, and our message must contain this; otherwise both must render
 //! ! params: JSON          our parameters
 //! ! flags: FLAGS          what matches them for `helm template`
-//! -- templates/a.yaml     files; `\xNN` is a byte. There is a `Chart.yaml` unless the case has one
+//! -- templates/a.yaml     files. There is a `Chart.yaml` unless the case has one
 //! ```
 
-use crate::compare::{self, Files};
+use holdfast_test_inputs::{Case, cases};
+
+use crate::compare;
 
 macro_rules! archives {
     ($($name:ident),*) => {$(
@@ -23,24 +23,17 @@ macro_rules! archives {
 archives!(files, output, params, schemas, subcharts);
 
 fn run(archive: &str) {
-    let mut parts = archive.split("\n=== ");
-    let shared = format!("\n{}", parts.next().unwrap());
-    let cases: Vec<_> = parts.map(|case| case.split_once('\n').unwrap_or((case, ""))).collect();
+    let cases = cases(archive);
     assert!(!cases.is_empty());
     let faults: Vec<_> =
-        cases.iter().filter_map(|(name, case)| Some(format!("{name}: {}", check(&shared, case).err()?))).collect();
+        cases.iter().filter_map(|case| Some(format!("{}: {}", case.name, check(case).err()?))).collect();
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
-fn check(shared: &str, case: &str) -> Result<(), String> {
-    let given = |name| {
-        case.lines()
-            .map_while(|line| line.strip_prefix("! ")?.split_once(": "))
-            .find(|(key, _)| *key == name)
-            .map(|(_, value)| value)
-    };
+fn check(case: &Case) -> Result<(), String> {
+    let given = |key| case.given(key).next();
     let mut files = compare::chart(&[]);
-    unpack(&format!("{shared}\n{case}").replace("\n! ", "\n-- \n"), &mut files);
+    files.extend(case.files(None));
     let ours = compare::ours(&compare::host(&files), given("params").unwrap_or("{}"));
     let theirs = compare::theirs(&files, &given("flags").unwrap_or("").split_whitespace().collect::<Vec<_>>());
     match (ours, theirs, given("refuses")) {
@@ -52,23 +45,5 @@ fn check(shared: &str, case: &str) -> Result<(), String> {
             };
             Err(format!("\n  ours:   {}\n  helm's: {}", show(ours), show(theirs)))
         }
-    }
-}
-
-fn unpack(text: &str, files: &mut Files) {
-    for (name, text) in text
-        .split("\n-- ")
-        .skip(1)
-        .map(|file| file.split_once('\n').unwrap_or((file, "")))
-        .filter(|(name, _)| !name.is_empty())
-    {
-        let text = format!("{}\n", text.trim_end_matches('\n'));
-        let mut pieces = text.split("\\x");
-        let mut bytes = Vec::from(pieces.next().unwrap());
-        for piece in pieces {
-            bytes.push(u8::from_str_radix(&piece[..2], 16).unwrap());
-            bytes.extend(piece[2..].bytes());
-        }
-        files.insert(name.to_owned(), bytes);
     }
 }

@@ -1,6 +1,8 @@
 //! The strategic merge. Kustomize walks the whole object for every patch and tidies as it goes, so even the parts
 //! that a patch does not mention lose their empty values and repeated list items.
 
+use std::collections::BTreeSet;
+
 use holdfast_sdk::{Entry, Host, Map, Node, Value};
 
 use crate::{
@@ -128,19 +130,22 @@ impl<'a> Merger<'a> {
 
     fn map(&self, map: &mut Map, patch: &mut Map, shape: Option<Shape<'a>>) -> Result<()> {
         let mut used = vec![false; patch.len()];
+        let mut by_key = Vec::from_iter(0..patch.len());
+        by_key.sort_by_key(|&at| key_text(&patch.entries[at].key));
         retain(map, |entry| {
-            let same_key = |(at, other): (usize, &Entry)| (key_text(&other.key) == key_text(&entry.key)).then_some(at);
-            let places: Vec<_> = patch.entries.iter().enumerate().filter_map(same_key).collect();
+            let order = |&at: &usize| key_text(&patch.entries[at].key).cmp(key_text(&entry.key));
+            let places = &by_key[by_key.partition_point(|at| order(at).is_lt())..];
+            let places = &places[..places.partition_point(|at| order(at).is_eq())];
             places.iter().for_each(|&at| used[at] = true);
             let given = places.first().map_or(Patch::Nothing, |&at| Patch::Given(&mut patch.entries[at].value));
             self.node(&mut entry.value, given, self.field(shape, &entry.key))
         })?;
-        for (entry, _) in patch.entries.iter_mut().zip(used).filter(|(_, used)| !used) {
+        let mut added = BTreeSet::new();
+        for (Entry { key, line, value: given }, _) in patch.entries.iter_mut().zip(used).filter(|(_, used)| !used) {
             let mut value = Node::null();
-            if map.get(&entry.key).is_none()
-                && self.adopt(&mut value, &mut entry.value, self.field(shape, &entry.key))?
-            {
-                map.entries.push(Entry { key: entry.key.clone(), line: entry.line, value });
+            if !added.contains(key.as_str()) && self.adopt(&mut value, given, self.field(shape, key))? {
+                map.entries.push(Entry { key: key.clone(), line: *line, value });
+                added.insert(key.as_str());
             }
         }
         Ok(())

@@ -1,7 +1,7 @@
 //! Go's regular expressions. Nearly all that people write are plain names, which need no compiling.
 
+use holdfast_regex::Regex;
 use holdfast_sdk::{Diagnostic, Text};
-use regex_lite::Regex;
 
 use crate::Result;
 
@@ -24,7 +24,7 @@ impl Pattern {
         if pattern.bytes().all(|byte| byte.is_ascii() && !br"\+*?()|[]{}^$".contains(&byte)) {
             return Ok(Self::Simple(pattern.into()));
         }
-        let regex = Regex::new(&[before, &escape_braces(pattern), after].concat());
+        let regex = holdfast_regex::compile(&[before, pattern, after].concat(), holdfast_regex::MAX_BYTES);
         regex.map(Self::Regex).map_err(|why| Diagnostic::new(format!("`{pattern}` is not a regular expression: {why}")))
     }
 
@@ -60,19 +60,4 @@ impl Pattern {
             _ => self.starts(text, |_| true),
         }
     }
-}
-
-/// To Go, a `{` that starts no count stands for itself, as in `${NAME}`.
-fn escape_braces(pattern: &str) -> String {
-    let mut escaped = String::new();
-    for (at, c) in pattern.char_indices() {
-        let is_count = |(count, _): (&str, _)| {
-            count.starts_with(|c: char| c.is_ascii_digit()) && count.chars().all(|c| c.is_ascii_digit() || c == ',')
-        };
-        if c == '{' && !escaped.ends_with('\\') && !pattern[at + 1..].split_once('}').is_some_and(is_count) {
-            escaped.push('\\');
-        }
-        escaped.push(c);
-    }
-    escaped
 }

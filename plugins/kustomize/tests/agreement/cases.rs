@@ -1,8 +1,6 @@
 //! Runs the cases in `cases/*.txt`. Kustomize supplies the expected objects, so a case holds only its input:
 //!
 //! ```text
-//! -- shared.yaml          files above the first case are in every case
-//! === a name
 //! ! refuses: TEXT         both must refuse, and our message must contain this; otherwise both must build
 //! ! warns: TEXT           our log must contain this
 //! ! params: JSON          our parameters
@@ -10,12 +8,14 @@
 //! ! flag: FLAG            a flag for `kustomize build`
 //! ! first: COMMANDS       for the shell to run in the case's folder
 //! resources: [a.yaml]     kustomization.yaml
-//! -- a.yaml               more files; `\xNN` is a byte, and `-- NAME -> TARGET` a link
+//! -- a.yaml               more files; `-- NAME -> TARGET` is a link
 //! ```
 //!
 //! In a case, `@ROOT@` is its folder, and `@WEB@` a URL on loopback that serves it.
 
 use std::{fs, os::unix::fs::symlink, path::Path};
+
+use holdfast_test_inputs::{Case, cases};
 
 use crate::{compare, web};
 
@@ -31,25 +31,20 @@ macro_rules! archives {
 archives!(builtins, fields, generators, helm, loading, names, params, patches, remotes, replacements, schemas, yaml);
 
 fn run(archive: &str) {
-    let mut parts = archive.split("\n=== ");
-    let shared = format!("\n{}", parts.next().unwrap());
-    let cases: Vec<_> = parts.map(|case| case.split_once('\n').unwrap()).collect();
+    let cases = cases(archive);
     assert!(!cases.is_empty());
-    compare::all(&cases, |(name, case)| check(&shared, case).map_err(|why| format!("{name}: {why}")));
+    compare::all(&cases, |case| check(case.clone()).map_err(|why| format!("{}: {why}", case.name)));
 }
 
-fn check(shared: &str, case: &str) -> Result<(), String> {
+fn check(mut case: Case) -> Result<(), String> {
     let folder = tempfile::tempdir().unwrap();
     let root = folder.path();
-    let mut case = case.replace("@ROOT@", root.to_str().unwrap());
-    if case.contains("@WEB@") {
-        case = case.replace("@WEB@", &web::serve(root));
+    case.text = case.text.replace("@ROOT@", root.to_str().unwrap());
+    if case.text.contains("@WEB@") {
+        case.text = case.text.replace("@WEB@", &web::serve(root));
     }
-    let directives: Vec<_> = case.lines().map_while(|line| line.strip_prefix("! ")?.split_once(": ")).collect();
-    let given = |name| directives.iter().filter(move |(key, _)| *key == name).map(|(_, value)| *value);
-    let body: String = case.split_inclusive('\n').skip(directives.len()).collect();
-    unpack(root, shared);
-    unpack(root, &format!("\n-- kustomization.yaml\n{body}"));
+    let given = |key| case.given(key);
+    unpack(root, &case);
     given("first").try_for_each(|commands| compare::run("sh", root, &["-ec", commands]).map(drop))?;
 
     let (ours, log) = compare::ours(root, "", given("params").next().unwrap_or("{}"));
@@ -69,21 +64,14 @@ fn check(shared: &str, case: &str) -> Result<(), String> {
     }
 }
 
-fn unpack(root: &Path, files: &str) {
-    for file in files.split("\n-- ").skip(1) {
-        let (name, text) = file.split_once('\n').unwrap_or((file, ""));
-        if let Some((link, target)) = name.split_once(" -> ") {
-            fs::create_dir_all(root.join(link).parent().unwrap()).unwrap();
-            symlink(target, root.join(link)).unwrap();
-            continue;
+fn unpack(root: &Path, case: &Case) {
+    for (name, content) in case.files(Some("kustomization.yaml")) {
+        match name.split_once(" -> ") {
+            Some((link, target)) => {
+                fs::create_dir_all(root.join(link).parent().unwrap()).unwrap();
+                symlink(target, root.join(link)).unwrap();
+            }
+            None => compare::write(root, &name, content),
         }
-        let text = format!("{}\n", text.trim_end_matches('\n'));
-        let mut pieces = text.split("\\x");
-        let mut bytes = Vec::from(pieces.next().unwrap());
-        for piece in pieces {
-            bytes.push(u8::from_str_radix(&piece[..2], 16).unwrap());
-            bytes.extend(piece[2..].bytes());
-        }
-        compare::write(root, name, bytes);
     }
 }

@@ -80,7 +80,12 @@ pub(super) fn parse_fully(dialect: &Dialect, start: &Origin, text: &str) -> Resu
             documents => return documents,
         }
     }
-    documents(dialect, start, &text)
+    documents(dialect, start, &text).map_err(|mut fault| {
+        if repaired(dialect, &text).is_some() {
+            fault.message += &format!("; only {MAX_REPAIRS} such slips in a file are passed over");
+        }
+        fault
+    })
 }
 
 fn parser<'a>(dialect: &Dialect, text: &'a str) -> Parser<'a, StrInput<'a>> {

@@ -42,13 +42,7 @@ fn without_zeros(digits: &str) -> &str {
 /// As `strconv.ParseInt` with base 0: the prefix decides, and a leading zero means octal.
 pub fn parse_int(text: &str) -> Option<i64> {
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-    let (radix, digits) = match unsigned.as_bytes() {
-        [b'0', b'x' | b'X', ..] => (16, &unsigned[2..]),
-        [b'0', b'o' | b'O', ..] => (8, &unsigned[2..]),
-        [b'0', b'b' | b'B', ..] => (2, &unsigned[2..]),
-        [b'0', _, ..] => (8, &unsigned[1..]),
-        _ => (10, unsigned),
-    };
+    let (radix, digits) = holdfast_manifest::split_radix(unsigned);
     if digits.starts_with('+') || unsigned.starts_with('_') || digits.ends_with('_') || digits.contains("__") {
         return None;
     }

@@ -3,7 +3,7 @@
 mod literal;
 mod pipeline;
 
-use std::rc::Rc;
+use std::{collections::BTreeMap, rc::Rc};
 
 use crate::{
     Error, Library, Location, Result, Value,
@@ -22,6 +22,7 @@ pub fn text(label: &Rc<str>, source: &str, library: &dyn Library) -> Result<(Vec
         at: 0,
         nodes: Vec::with_capacity(source.len() / 16 + 2),
         definitions: Vec::new(),
+        defined: BTreeMap::new(),
         variables: vec!["$"],
         depth: 0,
         loops: 0,
@@ -43,6 +44,8 @@ struct Parser<'a> {
     at: usize,
     nodes: Vec<Node>,
     definitions: Definitions,
+    /// The position of each name among the definitions.
+    defined: BTreeMap<Rc<str>, usize>,
     variables: Vec<&'a str>,
     depth: usize,
     loops: usize,
@@ -249,8 +252,11 @@ impl<'a> Parser<'a> {
         (self.variables, self.loops) = outer;
         self.expect_end(ending, "define", start)?;
         let blank = |root| is_blank(self.source, &self.nodes, root);
-        match self.definitions.iter().position(|(other, _)| *other == name) {
-            None => self.definitions.push((name, root)),
+        match self.defined.get(&name).copied() {
+            None => {
+                self.defined.insert(name.clone(), self.definitions.len());
+                self.definitions.push((name, root));
+            }
             Some(earlier) if blank(self.definitions[earlier].1) => self.definitions[earlier].1 = root,
             Some(_) if blank(root) => {}
             Some(_) => {

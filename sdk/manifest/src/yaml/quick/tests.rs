@@ -62,19 +62,10 @@ fn check(text: &str) -> bool {
 fn agrees_with_the_full_parser_on_damaged_text() {
     assert!(check(SAMPLE));
     let pieces = " ¦  ¦\n¦\n\n¦\n  ¦\t¦\r¦:¦: ¦-¦- ¦#¦ #¦'¦\"¦\\¦[¦]¦{¦}¦,¦|¦>¦+¦?¦&a ¦*a¦!¦%¦---¦...¦<<¦~¦é¦\u{85}¦\u{feff}¦\0¦a¦1";
-    let pieces: Vec<_> = pieces.split('¦').collect();
-    let seeds = env::var("HOLDFAST_YAML_SEEDS").map_or(20_000, |count| count.parse().unwrap());
-    let damaged = |seed| {
-        let (mut rng, mut text) = (fastrand::Rng::with_seed(seed), SAMPLE.to_owned());
-        for _ in 0..rng.usize(1..4) {
-            let start = text.floor_char_boundary(rng.usize(..=text.len()));
-            let end = text.floor_char_boundary(start + [0, 0, 1, 2, 8, 60, 999][rng.usize(..7)]);
-            text.replace_range(start..end, if rng.bool() { pieces[rng.usize(..pieces.len())] } else { "" });
-        }
-        text
-    };
-    let taken = (0..seeds).filter(|&seed| check(&damaged(seed))).count();
-    assert!(taken as u64 > seeds / 5, "only {taken} were taken");
+    let copies = holdfast_test_inputs::damaged(SAMPLE.as_bytes(), pieces, 20_000);
+    let all = copies.len();
+    let taken = copies.filter(|copy| check(&String::from_utf8_lossy(copy))).count();
+    assert!(taken > all / 5, "only {taken} were taken");
 }
 
 #[test]

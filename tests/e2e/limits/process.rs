@@ -1,19 +1,9 @@
 //! `holdfast render` under `ulimit`.
 
-use std::process::Command;
-
 use holdfast_test_support::{misbehaving, stdout_of};
 
-use super::{command_line::assert_fails, project::Project};
-
-fn limited(limit: &str, command: &Command) -> Command {
-    let mut shell = Command::new("bash");
-    // With the signal ignored, a write over the limit fails as one to a full disk does.
-    shell.arg("-c").arg(format!("trap '' XFSZ; ulimit {limit} && exec \"$0\" \"$@\""));
-    shell.arg(command.get_program()).args(command.get_args()).current_dir(command.get_current_dir().unwrap());
-    shell.envs(command.get_envs().map(|(name, value)| (name, value.unwrap())));
-    shell
-}
+use super::limited;
+use crate::render::{command_line::assert_fails, project::Project};
 
 #[test]
 fn a_full_cache_disk_gives_the_same_output_and_leaves_no_part_of_a_file() {

@@ -2,21 +2,35 @@
 
 use std::{cell::RefCell, collections::HashMap, rc::Rc};
 
-use regex_lite::Regex;
+pub use regex_lite::Regex;
+use regex_lite::{Error, RegexBuilder};
+
+/// What a compiled pattern may take where a sandbox bounds the total.
+pub const MAX_BYTES: usize = 10 << 20;
+
+pub fn compile(pattern: &str, max_bytes: usize) -> Result<Regex, Error> {
+    RegexBuilder::new(&respelled(pattern)).size_limit(max_bytes).build()
+}
 
 /// Compiles each pattern once.
-#[derive(Default)]
-pub struct Regexes(RefCell<HashMap<String, Rc<Regex>>>);
+pub struct Regexes {
+    compiled: RefCell<HashMap<String, Rc<Regex>>>,
+    max_bytes: usize,
+}
 
 impl Regexes {
+    /// It refuses a pattern that compiles to more than `max_bytes`.
+    pub fn new(max_bytes: usize) -> Self {
+        Self { compiled: RefCell::default(), max_bytes }
+    }
+
     pub fn get(&self, pattern: &str) -> Result<Rc<Regex>, String> {
-        if let Some(regex) = self.0.borrow().get(pattern) {
+        if let Some(regex) = self.compiled.borrow().get(pattern) {
             return Ok(regex.clone());
         }
-        let regex = Rc::new(
-            Regex::new(&respelled(pattern)).map_err(|why| format!("the pattern `{pattern}` is refused: {why}"))?,
-        );
-        self.0.borrow_mut().insert(pattern.to_owned(), regex.clone());
+        let regex = compile(pattern, self.max_bytes);
+        let regex = Rc::new(regex.map_err(|why| format!("the pattern `{pattern}` is refused: {why}"))?);
+        self.compiled.borrow_mut().insert(pattern.to_owned(), regex.clone());
         Ok(regex)
     }
 }

@@ -1,6 +1,4 @@
-//! Any bytes must parse and run, or fail with a place. Nothing may panic, hang or overflow the stack.
-
-#![no_main]
+//! The template engine alone, on a budget small enough for loops and recursion.
 
 use holdfast_gotemplate::{Library, Map, Result, Run, Signature, Templates, Tree, Value, bytes};
 
@@ -32,8 +30,8 @@ impl Library for Functions {
     }
 }
 
-libfuzzer_sys::fuzz_target!(|source: &[u8]| {
-    let outcome = Tree::parse("main", bytes::into_text(source.to_vec()), &Functions).and_then(|tree| {
+pub fn run(source: &str) -> bool {
+    let outcome = Tree::parse("main", bytes::into_text(source.into()), &Functions).and_then(|tree| {
         let mut templates = Templates::default();
         templates.add("main", &tree, true);
         let values =
@@ -42,5 +40,6 @@ libfuzzer_sys::fuzz_target!(|source: &[u8]| {
             .with_steps(2000)
             .include("main", Map::from_iter([("Values", values.into())]).into())
     });
-    assert!(outcome.err().is_none_or(|error| !error.chain().is_empty()));
-});
+    assert!(outcome.as_ref().err().is_none_or(|error| !error.chain().is_empty()));
+    outcome.is_ok()
+}
