@@ -6,6 +6,7 @@ mod cli;
 mod controller;
 mod corpus_kustomize;
 mod dashboard;
+mod diff;
 mod guard;
 mod helm;
 mod limits;

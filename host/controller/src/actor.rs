@@ -6,6 +6,7 @@ use futures::{FutureExt, StreamExt, stream::FuturesUnordered};
 use holdfast_api::{ApplicationSpec, ApplicationStatus};
 use holdfast_objects::Refusal;
 use holdfast_plan::Millis;
+use holdfast_render::Footprint;
 use holdfast_sync::{Ledger, LedgerError, Loaded, Memory, Settings, now};
 use parking_lot::Mutex;
 use tokio::sync::watch;
@@ -58,6 +59,8 @@ pub struct Actor {
 pub struct Wait {
     /// Each with what the pass saw of it.
     pub feeds: Vec<(Arc<Feed>, Head)>,
+    /// What it read of the first feed, if a commit that touches none of that is in no hurry.
+    pub footprint: Option<Footprint>,
     pub until: Option<Millis>,
     pub failed: bool,
     pub on_fleet: bool,
@@ -131,8 +134,7 @@ async fn render_newcomers(shared: &Arc<Shared>, leaving: &App) {
     let is_new = |app: &&Arc<App>| app.definition().status.observed_generation == 0;
     let newcomers: Vec<_> = leaving.tenant.apps.read().values().filter(is_new).cloned().collect();
     for newcomer in newcomers {
-        let survey =
-            Survey { shared, app: leaving, cluster: &shared.home, own: None, began: std::time::Instant::now() };
+        let survey = Survey { shared, app: leaving, own: None, began: std::time::Instant::now() };
         survey.outlook_of(&newcomer).await;
     }
 }
@@ -140,29 +142,14 @@ async fn render_newcomers(shared: &Arc<Shared>, leaving: &App) {
 impl Actor {
     async fn run(mut self) {
         self.report_missing_inventory();
-        let (mut fleet, mut statuses) = (self.shared.fleet_news.subscribe(), self.shared.status_news.subscribe());
-        let mut failures = 0;
+        let shared = self.shared.clone();
+        let (mut fleet, mut statuses) = (shared.fleet_news.subscribe(), shared.status_news.subscribe());
+        let (mut failures, mut turn) = (0, None);
         loop {
             fleet.mark_unchanged();
             statuses.mark_unchanged();
-            let span = tracing::info_span!(
-                "pass",
-                app = self.app.name,
-                namespace = self.app.tenant.name,
-                reason = Empty,
-                failed = Empty
-            );
             // Boxed, so that a sleeping task is small.
-            let wait =
-                AssertUnwindSafe(self.reconcile().instrument(span).boxed()).catch_unwind().await.unwrap_or_else(|_| {
-                    tracing::error!(
-                        app = self.app.name,
-                        namespace = self.app.tenant.name,
-                        "a pass panicked; this is a bug in Holdfast"
-                    );
-                    (self.must_reload, self.memory) = (true, <_>::default());
-                    Wait { failed: true, ..Wait::default() }
-                });
+            let wait = shared.backlog.run(turn.take(), self.pass()).boxed().await;
             if !wait.failed {
                 (self.retry_at, failures) = (None, 0);
             } else if self.retry_at.is_none_or(|due| due <= now()) {
@@ -171,15 +158,29 @@ impl Actor {
             }
 
             let until = wait.until.into_iter().chain(self.retry_at).min();
-            let mut moves: FuturesUnordered<_> =
-                wait.feeds.iter().map(|(feed, head)| feed.moved_from(head.commit())).collect();
+            let footprints = [wait.footprint.as_ref()].into_iter().chain(std::iter::repeat(None));
+            let mut moves = FuturesUnordered::new();
+            for ((feed, head), footprint) in wait.feeds.iter().zip(footprints) {
+                moves.push(shared.backlog.await_move(feed, head, footprint));
+            }
             tokio::select! {
                 () = self.app.woken.notified() => {}
-                Some(()) = moves.next() => {}
+                Some(given) = moves.next() => turn = given,
                 () = tokio::time::sleep(Duration::from_millis(until.unwrap_or(0).saturating_sub(now()) + 1)), if until.is_some() => {}
                 _ = fleet.changed(), if wait.on_fleet => tokio::time::sleep(NEWS_DELAY).await,
                 _ = statuses.changed(), if wait.on_statuses => {}
             }
         }
+    }
+
+    async fn pass(&mut self) -> Wait {
+        let app = self.app.clone();
+        let span =
+            tracing::info_span!("pass", app = app.name, namespace = app.tenant.name, reason = Empty, failed = Empty);
+        AssertUnwindSafe(self.reconcile().instrument(span)).catch_unwind().await.unwrap_or_else(|_| {
+            tracing::error!(app = app.name, namespace = app.tenant.name, "a pass panicked; this is a bug in Holdfast");
+            (self.must_reload, self.memory) = (true, <_>::default());
+            Wait { failed: true, ..Wait::default() }
+        })
     }
 }

@@ -9,8 +9,8 @@ use std::{
 use futures::future::try_join_all;
 use holdfast_api::Source;
 use holdfast_objects::{Reason, Refusal};
-use holdfast_render::{Remote, with_refs};
-use holdfast_source::{Fetcher, Provenance, SharedTree, Sources};
+use holdfast_render::{Remote, Touched, with_refs};
+use holdfast_source::{Fetcher, Provenance, SharedTree, Sources, changed_paths};
 use parking_lot::{Mutex, RwLock};
 use tokio::sync::{Semaphore, watch};
 use tracing::Instrument;
@@ -59,6 +59,8 @@ pub struct Checkout {
     /// One for each part, joined by commas.
     pub commit: String,
     pub trees: Arc<[SharedTree]>,
+    /// The same without each other's files.
+    parts: Arc<[SharedTree]>,
 }
 
 impl Subject {
@@ -100,6 +102,25 @@ pub struct Head {
     pub since: Instant,
     /// A poll that begins after this time sees this commit or a newer one.
     pub found: Instant,
+    /// How it differs from the head before it, if that is known.
+    pub step: Option<Arc<Step>>,
+}
+
+pub struct Step {
+    pub from: String,
+    pub touched: Touched,
+}
+
+impl Step {
+    async fn between(before: Checkout, now: Checkout) -> Option<Arc<Self>> {
+        let compare = move || {
+            let commits = before.commit.split(',').zip(now.commit.split(','));
+            let moved = before.parts.iter().zip(&*now.parts).zip(commits).filter(|(_, (was, is))| was != is);
+            let paths: Vec<_> = moved.map(|((was, is), _)| changed_paths(&**was, &**is)).collect::<Option<_>>()?;
+            Some(Arc::new(Self { touched: paths.into_iter().flatten().collect(), from: before.commit }))
+        };
+        tokio::task::spawn_blocking(compare).await.ok()?
+    }
 }
 
 impl Head {
@@ -205,14 +226,20 @@ impl Feeds {
         let named: Vec<_> =
             subject.parts.iter().zip(&parts).map(|((_, name), part)| (name.as_deref(), part.tree.clone())).collect();
         let commit = parts.iter().map(|part| part.commit.as_str()).collect::<Vec<_>>().join(",");
-        Ok(Checkout { commit, trees: with_refs(&named).into() })
+        Ok(Checkout {
+            commit,
+            trees: with_refs(&named).into(),
+            parts: parts.into_iter().map(|part| part.tree).collect(),
+        })
     }
 }
 
 impl Feed {
     /// Returns once the latest poll has given something other than this commit or error.
-    pub async fn moved_from(&self, seen: Result<&str, &Refusal>) {
-        let _ = self.latest.subscribe().wait_for(|head| head.as_ref().is_some_and(|head| head.commit() != seen)).await;
+    pub async fn moved_from(&self, seen: Result<&str, &Refusal>) -> Head {
+        let mut heads = self.latest.subscribe();
+        let head = heads.wait_for(|head| head.as_ref().is_some_and(|head| head.commit() != seen)).await;
+        head.ok().and_then(|head| head.clone()).expect("we hold the sender, and waited for a head")
     }
 
     pub fn has_moved_from(&self, seen: &Head) -> bool {
@@ -228,7 +255,11 @@ impl Feed {
         if self.known(not_before).is_none() {
             let asked = not_before.unwrap_or_else(Instant::now);
             let snapshot = self.feeds.snapshot(&self.subject, asked).await;
-            let head = Head { snapshot, since: asked, found: Instant::now() };
+            let step = match (self.known(None).map(|head| head.snapshot), &snapshot) {
+                (Some(Ok(before)), Ok(now)) if before.commit != now.commit => Step::between(before, now.clone()).await,
+                _ => None,
+            };
+            let head = Head { snapshot, since: asked, found: Instant::now(), step };
             self.latest.send_if_modified(|latest| {
                 let known = latest.as_mut().filter(|known| known.commit() == head.commit());
                 let is_news = known.map(|known| known.since = asked).is_none();

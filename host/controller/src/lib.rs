@@ -3,6 +3,7 @@
 mod actor;
 mod app;
 mod asked;
+mod backlog;
 mod cluster_secret;
 mod credentials;
 mod destination;

@@ -9,7 +9,9 @@ use std::{
 use holdfast_api::{ApplicationSpec, Source};
 use holdfast_objects::{Object, Reason, Refusal, Rendered};
 use holdfast_plan::{Basis, Target, short_digest};
-use holdfast_render::{ClusterFacts, ConfigMaps, Context, Job, Message, Pipeline, Reads, Rendering, UseCache};
+use holdfast_render::{
+    ClusterFacts, ConfigMaps, Context, Footprint, Job, Message, Pipeline, Reads, Rendering, UseCache,
+};
 use holdfast_sync::Discovered;
 
 use crate::{
@@ -39,6 +41,10 @@ pub struct Made {
     pub messages: Vec<Message>,
     /// When the first certificate that it generated expires, in seconds since 1970.
     pub expires: Option<u64>,
+    /// `None` if every commit matters to it.
+    pub footprint: Option<Footprint>,
+    /// Of the files that it read.
+    fingerprint: blake3::Hash,
     jobs: Vec<Option<Job>>,
     rendered: Rendered,
 }
@@ -67,7 +73,17 @@ pub fn cluster_facts(discovered: &Discovered) -> ClusterFacts {
 impl Made {
     /// Whether the commit's id went into the render, so that every commit is a cause for change.
     pub fn used_revision(&self) -> bool {
-        self.jobs.iter().flatten().any(|job| LazyLock::get(&job.context.revision).is_some())
+        self.footprint.is_none()
+    }
+
+    /// The same render at another commit, if all that it read is the same there. No plugin or store is asked.
+    pub fn carried_to(mut self, checkout: &Checkout, reads: &Reads) -> Option<Self> {
+        (!self.used_revision() && reads.fingerprint(&checkout.trees) == self.fingerprint).then_some(())?;
+        self.basis.commit.clone_from(&checkout.commit);
+        for (job, tree) in self.jobs.iter_mut().zip(&*checkout.trees) {
+            job.iter_mut().for_each(|job| job.tree = tree.clone());
+        }
+        Some(self)
     }
 }
 
@@ -158,19 +174,31 @@ impl Order {
         checkout: &Checkout,
     ) -> Result<Made, Refusal> {
         let (rendered, apis, spec) = (rendering.result?, &self.asked.discovered.apis, &self.spec);
-        let target =
+        let (target, rendered) =
             match self.earlier.filter(|earlier| earlier.rendered.same_as(&rendered) && earlier.target.fits(apis)) {
-                Some(earlier) => earlier.target,
-                None => Arc::new(Target::new(&rendered, spec, apis, &shared.hash_key)?),
+                Some(earlier) => (earlier.target, earlier.rendered),
+                None => (Arc::new(Target::new(&rendered, spec, apis, &shared.hash_key)?), rendered),
             };
+        let used_revision = jobs.iter().flatten().any(|job| LazyLock::get(&job.context.revision).is_some());
+        let footprint = (!used_revision).then(|| Footprint::of(&rendering.reads, &checkout.trees));
+        let fingerprint = rendering.reads.fingerprint(&checkout.trees);
         let places: Vec<_> =
             self.sources.iter().map(|it| (&it.repo_url, &it.target_revision, &it.chart, &it.r#ref)).collect();
         let basis = Basis {
             commit: checkout.commit.clone(),
-            files: short_digest(&rendering.reads.fingerprint(&checkout.trees)),
+            files: short_digest(&fingerprint),
             spec: short_digest(&(self.pipelines.ok(), places, &spec.destination.namespace, &spec.project)),
             plugins: short_digest(&rendering.plugins),
         };
-        Ok(Made { target, basis, messages: rendering.messages, expires: rendering.expires, jobs, rendered })
+        Ok(Made {
+            target,
+            basis,
+            messages: rendering.messages,
+            expires: rendering.expires,
+            footprint,
+            fingerprint,
+            jobs,
+            rendered,
+        })
     }
 }

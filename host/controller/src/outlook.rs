@@ -41,12 +41,11 @@ struct Inputs {
     discovered: Arc<Discovered>,
 }
 
-impl PartialEq for Inputs {
-    fn eq(&self, other: &Self) -> bool {
+impl Inputs {
+    fn differ_only_in_commit(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.spec, &other.spec)
             && Arc::ptr_eq(&self.discovered, &other.discovered)
-            && (&self.commit, &self.pipeline, self.plugin_changes)
-                == (&other.commit, &other.pipeline, other.plugin_changes)
+            && (&self.pipeline, self.plugin_changes) == (&other.pipeline, other.plugin_changes)
     }
 }
 
@@ -136,52 +135,62 @@ impl Shared {
                 || known.asked.is_stale()
                 || known.store_changes.is_some_and(|seen| seen != store_changes)
         };
-        if let Some(known) = slot
+        let current = slot
             .as_ref()
-            .filter(|known| known.inputs == inputs && known.head.commit() == head.commit() && !is_due(known))
+            .filter(|known| known.inputs.differ_only_in_commit(&inputs) && known.sources == sources && !is_due(known));
+        if let Some(known) = current.filter(|it| it.inputs.commit == inputs.commit && it.head.commit() == head.commit())
         {
             self.show_target(app, known);
             return known.clone();
         }
 
-        let earlier = slot
-            .as_ref()
-            .filter(|known| Arc::ptr_eq(&known.inputs.spec, spec))
-            .and_then(|known| known.result.clone().ok());
-        let is_asked_for = matches!(again, Again::IfUnsure | Again::Uncached);
-        let use_cache = if again == Again::Uncached { UseCache::Overwrite } else { UseCache::Yes };
-        let asked = Asked::new(self, app, cluster, is_asked_for.then(Instant::now));
-        let order = Order {
-            spec: spec.clone(),
-            sources: sources.clone(),
-            checkout: snapshot.clone(),
-            pipelines,
-            asked: asked.clone(),
-            use_cache,
-            earlier,
+        let carried = match current.zip(snapshot.as_ref().ok()) {
+            Some((known, checkout)) => self.carry(app, known, checkout).await.map(|made| (known, made)),
+            None => None,
         };
-        let Attempt { result, reads, stores } = self.make(app, order).await;
-        app.looked_up.ids.lock().retain(|id| asked.record.lock().lookups.contains_key(id));
-        let refresh_at =
-            app.tenant.stores.refresh_interval(&stores).map(|interval| now() + interval.as_millis() as Millis);
-        let store_changes = (!stores.is_empty()).then_some(store_changes);
-        let outlook = Arc::new(Outlook {
-            feed,
-            head,
-            sources,
-            asked,
-            snapshot: snapshot.ok(),
-            result,
-            reads,
-            refresh_at,
-            store_changes,
-            inputs,
-        });
+        let outlook = if let Some((known, made)) = carried {
+            let (reads, asked) = (known.reads.clone(), known.asked.clone());
+            Outlook { feed, head, sources, snapshot: snapshot.ok(), result: Ok(made), reads, asked, inputs, ..**known }
+        } else {
+            let earlier = slot.as_ref().filter(|known| Arc::ptr_eq(&known.inputs.spec, spec));
+            let is_asked_for = matches!(again, Again::IfUnsure | Again::Uncached);
+            let asked = Asked::new(self, app, cluster, is_asked_for.then(Instant::now));
+            let order = Order {
+                spec: spec.clone(),
+                sources: sources.clone(),
+                checkout: snapshot.clone(),
+                pipelines,
+                asked: asked.clone(),
+                use_cache: if again == Again::Uncached { UseCache::Overwrite } else { UseCache::Yes },
+                earlier: earlier.and_then(|known| known.result.clone().ok()),
+            };
+            let Attempt { result, reads, stores } = self.make(app, order).await;
+            app.looked_up.ids.lock().retain(|id| asked.record.lock().lookups.contains_key(id));
+            let refresh_at = app.tenant.stores.refresh_interval(&stores).map(|it| now() + it.as_millis() as Millis);
+            let store_changes = (!stores.is_empty()).then_some(store_changes);
+            Outlook {
+                feed,
+                head,
+                sources,
+                asked,
+                snapshot: snapshot.ok(),
+                result,
+                reads,
+                refresh_at,
+                store_changes,
+                inputs,
+            }
+        };
         if slot.as_ref().is_some_and(|known| known.shows_head() != outlook.shows_head()) {
             self.fleet_news.send_replace(());
         }
         self.show_target(app, &outlook);
-        slot.insert(outlook).clone()
+        slot.insert(outlook.into()).clone()
+    }
+
+    async fn carry(self: &Arc<Self>, app: &App, known: &Outlook, checkout: &Checkout) -> Option<Made> {
+        let (made, reads, checkout) = (known.result.clone().ok()?, known.reads.clone(), checkout.clone());
+        self.blocking(app, move |_| made.carried_to(&checkout, &reads)).await.ok()?
     }
 
     fn show_target(&self, app: &App, outlook: &Outlook) {

@@ -92,7 +92,10 @@ impl Actor {
         if !on_fleet {
             self.remembered.get_mut().prospects.clear();
         }
+        let is_at_rest = !on_fleet && inventory.operation.is_none() && outcome.report.waiting.is_none();
+        let outlook = outcome.outlook.as_deref().filter(|outlook| is_at_rest && outlook.shows_head());
         Wait {
+            footprint: outlook.and_then(|outlook| outlook.result.as_ref().ok()?.footprint.clone()),
             feeds: outcome.outlook.as_deref().map(Outlook::feeds).unwrap_or_default(),
             until: outcome.report.wake_at,
             failed: !reported || may_pass || outcome.error.is_some() || outcome.report.retry_soon,

@@ -15,7 +15,10 @@ use parking_lot::{Mutex, RwLock};
 use serde_json::Value;
 use tokio::sync::{Semaphore, mpsc, watch};
 
-use crate::{app::App, destination::Destination, events::Events, lease::Shard, seeds::SeedStore, tenant::Tenant};
+use crate::{
+    app::App, backlog::Backlog, destination::Destination, events::Events, lease::Shard, seeds::SeedStore,
+    tenant::Tenant,
+};
 
 /// Watches on the pods of unhealthy workloads. Each is a connection.
 const POD_WATCHES: usize = 100;
@@ -50,6 +53,7 @@ pub struct Shared {
     /// Fires when an Application's status changes, for `dependsOn`.
     pub status_news: watch::Sender<()>,
     pub pod_watch_turns: Semaphore,
+    pub backlog: Backlog,
 }
 
 /// The connection to the controller's own cluster, which is needed before there is a lease.
@@ -82,6 +86,7 @@ impl Shared {
             tenants: HashMap::from([(HOME.to_owned(), Arc::downgrade(&operator))]).into(),
             found_inventories: Some(HashMap::new()).into(),
             pod_watch_turns: Semaphore::new(POD_WATCHES),
+            backlog: <_>::default(),
             fleets: <_>::default(),
             apps: <_>::default(),
             fleet_news: <_>::default(),

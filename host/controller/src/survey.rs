@@ -30,7 +30,6 @@ const MAX_GENERATIONS: usize = 8;
 pub struct Survey<'a> {
     pub shared: &'a Arc<Shared>,
     pub app: &'a App,
-    pub cluster: &'a Cluster,
     /// `None` during a cascade.
     pub own: Option<&'a Outlook>,
     pub began: Instant,
@@ -51,7 +50,7 @@ impl Survey<'_> {
         if definition.invalid.is_some() || definition.is_deleting || definition.spec.suspend {
             return None;
         }
-        let cluster = self.shared.route(app, &definition.spec).and_then(|route| route.cluster_now()).ok()?;
+        let cluster = self.cluster_of(app)?;
         // Nothing else here keeps the render of another shard's Application fresh.
         let again = if self.shared.shard.has(&app.tenant.name, &app.name) { Again::Never } else { Again::IfUnsure };
         let acted = *app.acted.lock();
@@ -207,8 +206,10 @@ impl Survey<'_> {
                 digest: 0,
             }),
         };
-        if let Some(version) = earlier {
-            reads.extend(&self.shared.render_version(&look.app, &self.cluster_of(&look.app), &version).await.reads);
+        // It is in our cluster, so our route will do if its own is broken.
+        if let Some((version, cluster)) = earlier.zip(self.cluster_of(&look.app).or_else(|| self.cluster_of(self.app)))
+        {
+            reads.extend(&self.shared.render_version(&look.app, &cluster, &version).await.reads);
         }
         reads
     }
@@ -248,12 +249,8 @@ impl Survey<'_> {
         self.server_of(app) != self.app.server()
     }
 
-    /// It is in our cluster, so ours will do if its own route is broken.
-    fn cluster_of(&self, app: &App) -> Cluster {
-        self.shared
-            .route(app, &app.definition().spec)
-            .and_then(|route| route.cluster_now())
-            .unwrap_or_else(|_| self.cluster.clone())
+    fn cluster_of(&self, app: &App) -> Option<Cluster> {
+        self.shared.route(app, &app.definition().spec).and_then(|route| route.cluster_now()).ok()
     }
 
     fn shares_repository(&self, app: &App) -> bool {

@@ -112,9 +112,15 @@ impl Tenant {
         if self.name == HOME {
             if let Some(uid) = metadata.labels.as_ref().and_then(|labels| labels.get(INVENTORY_LABEL)) {
                 return inventory_changed(shared, uid, metadata, secret);
-            } else if name.starts_with(SEED_PREFIX) {
+            } else if let Some(owner) = name.strip_prefix(SEED_PREFIX) {
                 shared.seeds.set(name, secret);
-                return shared.wake_where(|app| SeedStore::is_for(name, &app.qualified_name()));
+                // A name that was too long is a hash, which only a search can match.
+                return match owner.split_once('.') {
+                    Some((tenant, app)) => {
+                        shared.known_tenant(tenant).and_then(|it| it.app(app)).iter().for_each(|app| app.wake())
+                    }
+                    None => shared.wake_where(|app| SeedStore::is_for(name, &app.qualified_name())),
+                };
             }
         }
         if self.feeds.set_secret(name, secret.and_then(RepositorySecret::of)) {

@@ -37,13 +37,7 @@ pub struct Surroundings<'a> {
 
 impl Surroundings<'_> {
     fn survey(&self) -> Survey<'_> {
-        Survey {
-            shared: self.shared,
-            app: self.app,
-            cluster: self.cluster,
-            own: self.outlook,
-            began: std::time::Instant::now(),
-        }
+        Survey { shared: self.shared, app: self.app, own: self.outlook, began: std::time::Instant::now() }
     }
 
     /// An Application of the same tenant. One tenant learns nothing of another's, and waits for none.
@@ -147,9 +141,10 @@ impl World for Surroundings<'_> {
         }
         let own = self.app.definition();
         let awaited = own.spec.depends_on.iter().find_map(|dependency| {
-            let Some(other) = self.app.tenant.app(&dependency.name).map(|app| app.definition()) else {
+            let Some(app) = self.app.tenant.app(&dependency.name) else {
                 return Some(format!("Application {} does not exist", dependency.name));
             };
+            let other = app.definition();
             let is_ready = other.status.observed_generation == other.generation && other.status.is_ready();
             // Ready for the commit before ours says nothing about what this commit asks of it.
             let is_same_branch = Subject::latest(other.spec.all_sources()) == Subject::latest(own.spec.all_sources());
@@ -157,6 +152,10 @@ impl World for Surroundings<'_> {
                 && self
                     .outlook
                     .is_some_and(|it| it.head.commit().is_ok_and(|commit| commit != other.status.sync.revision));
+            if is_ready && is_behind {
+                // It may be in the backlog.
+                app.wake();
+            }
             (!is_ready || is_behind).then(|| format!("Application {} is not Ready at this commit", dependency.name))
         });
         awaited.map(|why| ("DependencyNotReady", why))

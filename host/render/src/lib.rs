@@ -5,6 +5,7 @@
 mod cache;
 mod context;
 mod explain;
+mod footprint;
 mod grants;
 mod mounts;
 mod outside;
@@ -23,6 +24,7 @@ mod world;
 pub use cache::default_cache_dir;
 pub use context::{ClusterFacts, Context};
 pub use explain::StageReport;
+pub use footprint::{Footprint, Touched};
 pub use grants::Grants;
 pub use mounts::with_refs;
 pub use outside::{Data, DeclaredPlugins, Live, Lookup, Remotes, Secrets, Seed, Seeds};

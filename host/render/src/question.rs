@@ -95,22 +95,23 @@ impl Reads {
 
     /// The paths of the files that were read, or looked for, in the sources' own trees.
     pub fn files(&self) -> impl Iterator<Item = &str> {
-        self.stages.iter().flat_map(|(_, questions)| questions.iter()).filter_map(|question| match question {
-            Question::Source(SourceQuestion::Read(path)) if !path.starts_with('/') => Some(path.as_str()),
+        self.about_files().into_iter().filter_map(|(_, question)| match question {
+            SourceQuestion::Read(path) if !path.starts_with('/') => Some(path.as_str()),
             _ => None,
         })
     }
 
     /// One hash of the answers that the sources' trees give. A commit touched these reads if it changed the hash.
     pub fn fingerprint(&self, trees: &[SharedTree]) -> Hash {
-        let questions =
-            self.stages.iter().flat_map(|(source, stage)| stage.iter().map(move |question| (*source, question)));
-        let about_files: BTreeSet<_> = questions
-            .filter_map(
-                |(source, question)| if let Question::Source(asked) = question { Some((source, asked)) } else { None },
-            )
-            .collect();
         let answer = |(source, question): (usize, &SourceQuestion)| question.fingerprint(&**trees.get(source)?).ok();
-        digest(&about_files.into_iter().map(|asked| (asked, answer(asked))).collect::<Vec<_>>())
+        digest(&self.about_files().into_iter().map(|asked| (asked, answer(asked))).collect::<Vec<_>>())
+    }
+
+    /// Each with the number of its source.
+    pub(crate) fn about_files(&self) -> BTreeSet<(usize, &SourceQuestion)> {
+        let questions = self.stages.iter().flat_map(|(source, stage)| stage.iter().map(move |it| (*source, it)));
+        questions
+            .filter_map(|(source, it)| if let Question::Source(asked) = it { Some((source, asked)) } else { None })
+            .collect()
     }
 }

@@ -23,7 +23,7 @@ pub use digest::Digest;
 pub use download::FilePin;
 pub use error::{MAX_FILE_BYTES, TransferError, TreeError};
 pub use folder::Folder;
-pub use git::{Counts, GitError, Repositories, Repository, Snapshot};
+pub use git::{Counts, GitError, Repositories, Repository, Snapshot, changed_paths};
 pub use net::{Allowance, Policy, Provenance, Timeouts};
 pub use oci::{Component, PulledComponent};
 pub use remote::{Credentials, Remote, redact_url};

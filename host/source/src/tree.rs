@@ -1,6 +1,6 @@
 //! The read-only view of a repository that a render works from.
 
-use std::sync::Arc;
+use std::{any::Any, sync::Arc};
 
 use crate::TreeError;
 
@@ -9,7 +9,7 @@ use crate::TreeError;
 /// Paths are relative to the root and use `/`. They may hold `.` and `..`, and pass through symbolic links;
 /// one that leaves the root by either means is an error. `Ok(None)` means that nothing of the kind asked for
 /// is there, and is never used for a failure.
-pub trait Tree: Send + Sync {
+pub trait Tree: Any + Send + Sync {
     /// A file's bytes.
     fn read(&self, path: &str) -> Result<Option<File>, TreeError>;
 

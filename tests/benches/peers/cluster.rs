@@ -6,7 +6,7 @@ use holdfast_api::{HOME, REQUEST_ANNOTATION};
 use holdfast_test_support::{Scene, config_map};
 use serde_json::{Value, json};
 
-use crate::timing::{Table, interleave, median, show, time, time_process};
+use crate::timing::{Table, interleave, median, time, time_process};
 
 const OBJECTS: usize = 1000;
 const UNMANAGED: usize = 100_000;
@@ -34,35 +34,12 @@ pub fn run(table: &mut Table) {
     let change = interleave(5, || bench.change_one(&ours), || bench.kubectl(&theirs));
     table.faster("a change to one of them", "kubectl apply", change, Some(20.0));
 
-    let [many, one] = interleave(15, || bench.first_sync(&bench.waves(20)), || bench.first_sync(&bench.waves(1)));
-    let ratio = many.div_duration_f64(one);
-    table.row(
-        "20 ConfigMaps in 20 waves",
-        &show(many),
-        &format!("{} in one", show(one)),
-        Some(ratio),
-        Some(("<= 3x".into(), ratio <= 3.0)),
-    );
+    let waves = interleave(15, || bench.first_sync(&bench.waves(20)), || bench.first_sync(&bench.waves(1)));
+    table.at_most("20 ConfigMaps in 20 waves", "in one", waves, 3.0);
 
-    let (empty, memory_before) = (bench.repair(), bench.resident_mib());
+    let empty = bench.repair();
     bench.crowd();
-    let (crowded, memory) = (bench.repair(), bench.resident_mib());
-    let ratio = crowded.div_duration_f64(empty);
-    let verdict = Some(("<= 2x".into(), ratio <= 2.0));
-    table.row(
-        "drift repair among 100,000 unmanaged ConfigMaps",
-        &show(crowded),
-        &format!("{} without", show(empty)),
-        Some(ratio),
-        verdict,
-    );
-    table.row(
-        "the controller's resident memory then",
-        &format!("{memory} MiB"),
-        &format!("{memory_before} MiB without"),
-        None,
-        None,
-    );
+    table.at_most("drift repair among 100,000 unmanaged ConfigMaps", "without", [bench.repair(), empty], 2.0);
 }
 
 impl Bench {
@@ -176,9 +153,5 @@ impl Bench {
                 });
             }
         });
-    }
-
-    fn resident_mib(&self) -> u64 {
-        self.scene.controller.as_ref().expect("it runs").resident_mib()
     }
 }

@@ -4,6 +4,8 @@ mod cluster;
 mod corpus;
 mod dashboard;
 mod get;
+mod diff;
+mod fleet;
 mod helm;
 mod idle;
 mod kustomize;
@@ -12,6 +14,10 @@ mod plugin;
 mod render;
 mod secrets;
 mod timing;
+
+#[allow(dead_code, reason = "the source crate's own tests use the rest")]
+#[path = "../../../host/source/tests/source/support/mod.rs"]
+mod servers;
 
 use std::{env, process::ExitCode};
 
@@ -29,7 +35,11 @@ const GROUPS: &[Group] = &[
     ("idle", idle::run),
     ("get", get::run),
     ("dashboard", dashboard::run),
+    ("diff", diff::run),
     ("cluster", cluster::run),
+    ("fleet", fleet::run),
+    ("memory", fleet::run_memory),
+    ("growth", fleet::run_growth),
 ];
 
 fn main() -> ExitCode {

@@ -64,6 +64,17 @@ impl Table {
         self.row(case, &show(ours), &format!("{} {peer_name}", show(peer)), Some(ratio), verdict);
     }
 
+    /// Holdfast against a yardstick. `most` is how many times as long it may take.
+    pub fn at_most(&mut self, case: &str, yardstick: &str, [ours, other]: [Duration; 2], most: f64) {
+        let ratio = ours.div_duration_f64(other);
+        let verdict = Some((format!("<= {most}x"), ratio <= most));
+        self.row(case, &show(ours), &format!("{} {yardstick}", show(other)), Some(ratio), verdict);
+    }
+
+    pub fn count(&mut self, case: &str, count: f64, most: f64) {
+        self.row(case, &format!("{count:.2}"), "", None, Some((format!("<= {most}"), count <= most)));
+    }
+
     /// Any other figure. `verdict` is the target in words, and whether it was met.
     pub fn row(&mut self, case: &str, ours: &str, beside: &str, ratio: Option<f64>, verdict: Option<(String, bool)>) {
         let ratio = ratio.map(|ratio| format!("{ratio:.1}x")).unwrap_or_default();

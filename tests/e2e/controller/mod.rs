@@ -3,6 +3,7 @@
 mod application_resource;
 mod demo;
 mod first_sync;
+mod monorepo;
 mod real_input;
 mod refused_renders;
 mod shared_base;

@@ -166,10 +166,11 @@ impl ControlPlane {
         self.get(kind, namespace, "").and_then(|list| list["items"].as_array().cloned()).unwrap_or_default()
     }
 
-    /// Each state of one object from now on, starting with the present one.
+    /// Each state of one object, or with an empty name of all, from now on, starting with the present one.
     pub fn watch(&self, kind: &str, namespace: &str, name: &str) -> impl Iterator<Item = Value> + use<> {
         let collection = self.path(kind, namespace, "").expect("the kind is served");
-        let url = format!("{}{collection}?watch&resourceVersion=0&fieldSelector=metadata.name%3D{name}", self.server);
+        let selector = if name.is_empty() { String::new() } else { format!("&fieldSelector=metadata.name%3D{name}") };
+        let url = format!("{}{collection}?watch&resourceVersion=0{selector}", self.server);
         let response = self.client.get(url).bearer_auth(&self.token).send().expect("the API server answers");
         let events = serde_json::Deserializer::from_reader(BufReader::new(response)).into_iter::<Value>();
         events.map(|event| event.expect("the watch goes on")["object"].take())

@@ -23,6 +23,9 @@ use crate::{Message, explain::Ingredients, question::Question, world::World};
 
 const MAX_MEMORY_BYTES: u64 = 64 << 20;
 
+/// With a disk behind it, memory need only hold what is shared or recent. Applications keep their own renders.
+const MAX_MEMORY_BYTES_WITH_DISK: u64 = 8 << 20;
+
 /// Lists of questions kept for one stage: enough for a few branches and a revert.
 const MAX_LISTS: usize = 6;
 
@@ -96,7 +99,8 @@ impl Cache {
     pub fn new(dir: Option<PathBuf>, max_disk_bytes: u64) -> Self {
         // One shard, or an output larger than a shard's share would never be kept.
         let mut options = quick_cache::OptionsBuilder::new();
-        options.shards(1).estimated_items_capacity(256).weight_capacity(MAX_MEMORY_BYTES);
+        let bytes = if dir.is_some() { MAX_MEMORY_BYTES_WITH_DISK } else { MAX_MEMORY_BYTES };
+        options.shards(1).estimated_items_capacity(256).weight_capacity(bytes);
         let options = options.build().expect("the options are complete");
         Self {
             memory: quick_cache::sync::Cache::with_options(options, Bytes, <_>::default(), <_>::default()),

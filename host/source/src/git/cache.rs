@@ -1,5 +1,6 @@
 //! Objects that have been read and checked, so that a new commit costs only those that it changed.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
 use gix::ObjectId;
@@ -11,18 +12,27 @@ use super::listing::Listing;
 /// Room for over a million entries, across all repositories.
 const LISTING_BYTES: u64 = 64 << 20;
 
-/// Room for the bases that many Applications share, and for the large ones' unchanged files.
-const BLOB_BYTES: u64 = 16 << 20;
+/// Of one folder. Every commit makes a new one of each folder above what it changes, so older ones must go.
+const VERSIONS: usize = 4;
+
+/// Room for the bases that many Applications share. A file is read only when a render misses its cache.
+const BLOB_BYTES: u64 = 4 << 20;
 
 /// The repository's identity is part of the key, or one could read another's objects by naming their ids.
 type Key = (blake3::Hash, ObjectId);
 
+/// The same, with the hash of a folder's path.
+type Place = (blake3::Hash, u64);
+
+/// The latest first.
+type Versions = Vec<(ObjectId, Arc<Listing>)>;
+
 #[derive(Clone)]
 struct BySize;
 
-impl Weighter<Key, Arc<Listing>> for BySize {
-    fn weight(&self, _: &Key, listing: &Arc<Listing>) -> u64 {
-        (size_of::<Key>() + listing.bytes()) as u64
+impl Weighter<Place, Versions> for BySize {
+    fn weight(&self, _: &Place, versions: &Versions) -> u64 {
+        versions.iter().map(|(_, listing)| size_of::<Key>() + listing.bytes()).sum::<usize>() as u64
     }
 }
 
@@ -34,7 +44,7 @@ impl Weighter<Key, Arc<[u8]>> for BySize {
 
 /// Not sharded, because a shard would turn away the very large objects that gain most.
 pub(super) struct ObjectCache {
-    listings: Mutex<Cache<Key, Arc<Listing>, BySize>>,
+    listings: Mutex<Cache<Place, Versions, BySize>>,
     blobs: Mutex<Cache<Key, Arc<[u8]>, BySize>>,
 }
 
@@ -54,29 +64,33 @@ pub(super) struct Cached {
     pub owner: blake3::Hash,
 }
 
+/// No lock is held while reading.
 impl Cached {
-    pub fn listing<E>(&self, id: ObjectId, read: impl FnOnce() -> Result<Listing, E>) -> Result<Arc<Listing>, E> {
-        get_or_read(&self.cache.listings, (self.owner, id), || read().map(Arc::new))
+    pub fn listing<E>(
+        &self,
+        id: ObjectId,
+        path: &str,
+        read: impl FnOnce() -> Result<Listing, E>,
+    ) -> Result<Arc<Listing>, E> {
+        let (listings, place) =
+            (&self.cache.listings, (self.owner, BuildHasherDefault::<DefaultHasher>::new().hash_one(path)));
+        if let Some((_, known)) = listings.lock().get(&place).and_then(|known| known.iter().find(|it| it.0 == id)) {
+            return Ok(known.clone());
+        }
+        let listing = Arc::new(read()?);
+        let mut listings = listings.lock();
+        let older = listings.get(&place).into_iter().flatten().filter(|it| it.0 != id).take(VERSIONS - 1).cloned();
+        let versions = [(id, listing.clone())].into_iter().chain(older).collect();
+        listings.insert(place, versions);
+        Ok(listing)
     }
 
     pub fn blob<E>(&self, id: ObjectId, read: impl FnOnce() -> Result<Vec<u8>, E>) -> Result<Arc<[u8]>, E> {
-        get_or_read(&self.cache.blobs, (self.owner, id), || read().map(Arc::from))
+        if let Some(known) = self.cache.blobs.lock().get(&(self.owner, id)) {
+            return Ok(known.clone());
+        }
+        let blob = Arc::<[u8]>::from(read()?);
+        self.cache.blobs.lock().insert((self.owner, id), blob.clone());
+        Ok(blob)
     }
-}
-
-/// The lock is not held while reading.
-fn get_or_read<T: Clone, E>(
-    cache: &Mutex<Cache<Key, T, BySize>>,
-    key: Key,
-    read: impl FnOnce() -> Result<T, E>,
-) -> Result<T, E>
-where
-    BySize: Weighter<Key, T>,
-{
-    if let Some(known) = cache.lock().get(&key) {
-        return Ok(known.clone());
-    }
-    let value = read()?;
-    cache.lock().insert(key, value.clone());
-    Ok(value)
 }

@@ -41,7 +41,7 @@ impl CommitTree {
     }
 
     pub fn listing(&self, id: ObjectId, path: &str) -> Result<Arc<Listing>, TreeError> {
-        self.cached.listing(id, || {
+        self.cached.listing(id, path, || {
             let bytes = self.object(id, ObjectKind::Tree, path)?;
             Listing::parse(&bytes).map_err(|cause| objects::corrupt(id, path, cause.to_string()))
         })

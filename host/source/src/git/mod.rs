@@ -2,6 +2,7 @@
 
 mod address;
 mod cache;
+mod changes;
 mod commit_tree;
 mod error;
 pub(crate) mod gitmodules;
@@ -17,6 +18,7 @@ mod snapshot_tree;
 mod submodules;
 
 pub(crate) use address::Address;
+pub use changes::changed_paths;
 pub use error::GitError;
 pub use repositories::Repositories;
 pub use repository::{Counts, Repository, Snapshot};

@@ -37,7 +37,7 @@ impl SnapshotTree {
         Self { root, submodules }
     }
 
-    fn commit(&self, within: Option<MountId>) -> Arc<CommitTree> {
+    pub fn commit(&self, within: Option<MountId>) -> Arc<CommitTree> {
         let submodule = self.submodules.as_ref().zip(within).map(|(submodules, mount)| submodules.commit(mount));
         submodule.unwrap_or_else(|| self.root.clone())
     }
