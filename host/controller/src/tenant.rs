@@ -17,7 +17,7 @@ use tokio::sync::{Semaphore, watch};
 
 use crate::{
     RENDERS_AT_ONCE, app::App, cluster_secret::ClusterSecret, credentials::RepositorySecret, feed::Feeds,
-    plugins::Loaders, seeds::SeedStore, shared::Shared, stores::Stores, watch::Watches,
+    plugins::Loaders, seeds::SeedStore, shared::Shared, stores::Stores, survey::Censuses, watch::Watches,
 };
 
 /// A quarter of the operator's share, so that it takes many tenants to fill the sandbox.
@@ -41,6 +41,7 @@ pub struct Tenant {
     pub apps: RwLock<HashMap<String, Arc<App>>>,
     /// Child Applications that are rendered and not yet applied, by name.
     pub prospects: Mutex<HashMap<String, Weak<App>>>,
+    pub censuses: Censuses,
     pub render_turns: Arc<Semaphore>,
     watches: Mutex<Watches>,
     is_listed: watch::Sender<bool>,
@@ -66,6 +67,7 @@ impl Tenant {
             approvals: <_>::default(),
             apps: <_>::default(),
             prospects: <_>::default(),
+censuses: <_>::default(),
             render_turns: Arc::new(Semaphore::new(turns as usize)),
             watches: <_>::default(),
             is_listed: <_>::default(),

@@ -80,7 +80,7 @@ fn before_a_takeover_it_shows_what_would_be_removed_and_no_defaults() {
 fn no_value_from_vault_is_shown_with_or_without_a_token() {
     let (scene, vault) = (scene(), VaultServer::start());
     crate::secrets::root_store(&scene, &vault);
-    vault.put("secret/data/db", json!({"old": "first-canary", "new": "second-canary"}));
+    vault.put("db", json!({"old": "first-canary", "new": "second-canary"}));
     let files = |key: &str, image: &str| {
         let placeholder = format!("<path:secret/data/db#{key}>");
         scene.repo.write("web/c.yaml", config_map("c", &format!("url={placeholder}")) + &format!("  image: {image}\n"));

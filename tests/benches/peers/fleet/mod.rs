@@ -83,6 +83,10 @@ pub fn run_growth(table: &mut Table) {
         commands::run(table, &site);
         let took = site.change_one(1, "one", Site::webhook);
         table.row("webhook to live object, for one file", &show(took), "", None, None);
+        let (held, webhook) = (platform::drop_ingress_from_base(&site.origin, apps), site.webhook());
+        site.commit = site.origin.commit();
+        let took = site.until(held, |status| status["hold"].is_object(), |_| webhook());
+        table.row(&format!("a slip in the base, until {held} apps are held"), &show(took), "", None, None);
     }
     table.at_most("first sync, for each of 10,000 apps", "at 1,000", [per_app[1], per_app[0]], 1.5);
 }

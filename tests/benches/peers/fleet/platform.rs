@@ -102,6 +102,12 @@ pub fn set_tag(origin: &Origin, number: usize, tag: &str) {
     origin.write(format!("apps/{name}/{file}"), text);
 }
 
+/// A slip that takes the Ingress from every kustomize app. Returns how many those are.
+pub fn drop_ingress_from_base(origin: &Origin, apps: usize) -> usize {
+    origin.write("base/objects.yaml", objects("web", "none").rsplit_once("---").expect("it has several").0);
+    (apps + 1) / 3
+}
+
 pub fn deployment(number: usize) -> String {
     name(number) + if number % 3 == 1 { "-web" } else { "" }
 }

@@ -108,15 +108,20 @@ impl Site {
 
     /// From `start` until every Application reads Synced at the latest commit.
     pub fn until_all_synced(&mut self, start: impl FnOnce(&mut Self)) -> Duration {
+        let wanted = json!({"status": "Synced", "revision": self.commit});
+        self.until(self.apps, |status| status["sync"] == wanted, start)
+    }
+
+    /// From `start` until so many Applications have had a status that passes the test.
+    pub fn until(&mut self, count: usize, test: impl Fn(&Value) -> bool, start: impl FnOnce(&mut Self)) -> Duration {
         self.await_quiet();
         let mut changes = self.scene.plane().watch("Application", HOME, "");
         changes.by_ref().take(self.apps).for_each(drop);
-        let (wanted, mut synced) = (json!({"status": "Synced", "revision": self.commit}), HashSet::new());
-        let began = Instant::now();
+        let (began, mut passed) = (Instant::now(), HashSet::new());
         start(self);
-        for application in changes.filter(|application| application["status"]["sync"] == wanted) {
-            synced.insert(application["metadata"]["name"].to_string());
-            if synced.len() == self.apps {
+        for application in changes.filter(|application| test(&application["status"])) {
+            passed.insert(application["metadata"]["name"].to_string());
+            if passed.len() == count {
                 break;
             }
         }
