@@ -23,6 +23,8 @@ use kube::{
     config::{KubeConfigOptions, Kubeconfig},
 };
 
+pub use self::target::Filter;
+
 /// A cluster that is behind a closed VPN answers nothing.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 

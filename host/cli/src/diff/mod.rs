@@ -16,7 +16,7 @@ use std::{
 
 pub use self::live::of_application;
 use self::report::Report;
-use crate::{Exit, cluster::Connection, local::Settings};
+use crate::{Exit, cluster::Filter, local::Settings};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -29,11 +29,10 @@ Exit codes: 0 no differences, 1 differences, 2 error, 3 a render is refused, 4 a
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// Applications in the cluster; or with -f or --from, which of those in the files.
-    #[arg(value_name = "APP", required_unless_present_any = ["file", "from", "selector", "all", "all_namespaces"])]
-    names: Vec<String>,
+    #[command(flatten)]
+    apps: Filter,
     /// Take the Applications from this file or folder, and their files from the checkout [with --from: the whole checkout].
-    #[arg(short, long, value_name = "PATH")]
+    #[arg(short, long, value_name = "PATH", conflicts_with_all = ["selector", "all_namespaces"])]
     file: Option<PathBuf>,
     /// Compare this git revision with --to, and use no cluster.
     #[arg(long, value_name = "REV", conflicts_with_all = ["selector", "all", "all_namespaces", "destination_context"])]
@@ -47,23 +46,12 @@ pub struct Args {
     /// The repoURL that the checkout stands for [default: its remotes, or the only repository that is named].
     #[arg(long, value_name = "URL")]
     repo_url: Option<String>,
-    /// The Applications' namespace.
-    #[arg(short, long, default_value = holdfast_api::HOME)]
-    namespace: String,
     /// Every Application in the namespace.
-    #[arg(long, conflicts_with_all = ["names", "file"])]
+    #[arg(long, conflicts_with_all = ["names", "selector", "file"])]
     all: bool,
-    /// Every Application in the cluster.
-    #[arg(short = 'A', long, conflicts_with_all = ["names", "file"])]
-    all_namespaces: bool,
-    /// The Applications with these labels, such as team=shop.
-    #[arg(short = 'l', long, conflicts_with_all = ["names", "file"])]
-    selector: Option<String>,
     /// The kubeconfig context of the cluster that they deploy to, if that is another one.
     #[arg(long, value_name = "CONTEXT")]
     destination_context: Option<String>,
-    #[command(flatten)]
-    connection: Connection,
     #[command(flatten)]
     settings: Settings,
     #[arg(short, long, value_enum, default_value_t = Format::Text)]

@@ -12,7 +12,7 @@ use holdfast_objects::{Reason, Refusal, Rendered};
 use holdfast_plan::{HashKey, Target};
 use holdfast_render::{Level, Lifetime};
 use holdfast_sync::{Cluster, Ledger};
-use kube::{Api, ResourceExt, api::ListParams};
+use kube::{Api, ResourceExt};
 
 use self::surroundings::{Made, Surroundings};
 use super::{
@@ -48,9 +48,9 @@ struct Case {
 }
 
 pub async fn compare(args: Args) -> anyhow::Result<Report> {
-    let mut session = Session::new(&args.settings, args.connection.config().await?).await?;
+    let mut session = Session::new(&args.settings, args.apps.place.connection.config().await?).await?;
     if let Some(context) = &args.destination_context {
-        session.elsewhere = Some(connect(args.connection.in_context(context).config().await?).await?);
+        session.elsewhere = Some(connect(args.apps.place.connection.in_context(context).config().await?).await?);
     }
     if args.file.is_some() || args.root.is_some() {
         let checkout = Checkout::new(args.root.as_deref())?;
@@ -106,30 +106,29 @@ impl Session {
         let api = |namespace: &str| Api::<Application>::namespaced(self.home.client(), namespace);
         let mut cases = Vec::new();
         if let Some(((checkout, revision), file)) = self.checkout.as_ref().zip(args.file.as_ref()) {
-            let found = Place::of(checkout, Some(file))?.search(&*revision.opened.tree, &args.namespace)?;
+            let found = Place::of(checkout, Some(file))?.search(&*revision.opened.tree, &args.apps.place.namespace)?;
             for (key @ (namespace, name), manifest) in &found.applications {
-                if args.names.is_empty() || args.names.contains(name) {
+                if args.apps.has(name) {
                     let (subject, stored) = (found.beside(key).subject(manifest)?, api(namespace).get_opt(name).await);
                     cases.push(Case { namespace: namespace.clone(), subject, stored: stored.map_err(plain)? });
                 }
             }
             ensure!(
-                cases.len() >= args.names.len().max(1),
+                cases.len() >= args.apps.names.len().max(1),
                 "{} does not hold the Applications to compare",
                 file.display()
             );
-        } else if args.names.is_empty() {
-            let api = if args.all_namespaces { Api::all(self.home.client()) } else { api(&args.namespace) };
-            let selection = ListParams::default().labels(args.selector.as_deref().unwrap_or_default());
-            cases.extend(api.list(&selection).await.map_err(plain)?.into_iter().map(Case::of));
-            ensure!(!cases.is_empty(), "no Application matches; `holdfast get -A` lists them all");
+        } else if args.apps.names.is_empty() {
+            let is_chosen = args.all || args.apps.all_namespaces || args.apps.selector.is_some();
+            ensure!(is_chosen, "name an Application, or pass --all, -l SELECTOR, -f PATH or --from REV");
+            for object in holdfast_view::list_whole(&self.home.client(), &args.apps.selection()).await? {
+                let name = object.name_any();
+                cases.push(Case::of(object.try_parse().with_context(|| format!("{name} cannot be read"))?));
+            }
+            ensure!(!cases.is_empty(), args.apps.none_found());
         } else {
-            for name in &args.names {
-                let stored = api(&args.namespace).get_opt(name).await.map_err(plain)?;
-                let absent = || {
-                    format!("there is no Application {name} in {}; `holdfast get -A` lists them all", args.namespace)
-                };
-                cases.push(Case::of(stored.with_context(absent)?));
+            for name in &args.apps.names {
+                cases.push(Case::of(holdfast_view::application(&self.home.client(), &args.apps.place.namespace, name).await?));
             }
         }
         Ok(cases)

@@ -28,12 +28,12 @@ pub fn compare(args: &Args, from: &str) -> anyhow::Result<Report> {
         Local::new(&args.settings, Lifetime::Service { concurrency: threads() as u32 }, Local::lookups_allowed)?;
     let checkout = Checkout::new(args.root.as_deref())?;
     let (from, to) = (checkout.at(&local, Some(from))?, checkout.at(&local, args.to.as_deref())?);
-    let revisions = Revisions { local: &local, checkout: &checkout, namespace: &args.namespace, sides: [&from, &to] };
+    let revisions = Revisions { local: &local, checkout: &checkout, namespace: &args.apps.place.namespace, sides: [&from, &to] };
     let [before, after] = revisions.render(&Place::of(&checkout, args.file.as_deref())?, args.repo_url.as_deref())?;
 
     let keys: BTreeSet<_> = before.keys().chain(after.keys()).collect();
     ensure!(!keys.is_empty(), "neither revision has an Application there; name their file or folder with -f");
-    for name in &args.names {
+    for name in &args.apps.names {
         ensure!(keys.iter().any(|key| key.1 == *name), "neither revision has an Application {name} there");
     }
     let (affected, unaffected): (Vec<&Key>, Vec<&Key>) = keys
@@ -45,8 +45,8 @@ pub fn compare(args: &Args, from: &str) -> anyhow::Result<Report> {
         forecasts.extend(unaffected.iter().map(|key| bystander(key, &after[*key])));
     }
     let mut diffs = conclude(forecasts);
-    diffs.retain(|diff| args.names.is_empty() || args.names.contains(&diff.name));
-    let total = if args.names.is_empty() { keys.len() } else { args.names.len() };
+    diffs.retain(|diff| args.apps.has(&diff.name));
+    let total = if args.apps.names.is_empty() { keys.len() } else { args.apps.names.len() };
     let short = |name: &str| format!("{name:.10}");
     let report = Report::new(short(&from.name), short(&to.name), total, diffs);
     // The process is about to end, which frees all this sooner than dropping it would.
