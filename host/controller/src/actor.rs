@@ -82,7 +82,8 @@ pub fn spawn(
         let task = tokio::spawn(other_shard::observe(shared.clone(), app.clone(), must_reload));
         return *app.task.lock() = Some(task.abort_handle());
     }
-    let actor = Actor {
+    // Boxed, so that a sleeping task is small.
+    let mut actor = Box::new(Actor {
         shared: shared.clone(),
         ledger: Ledger::new(&app.uid, loaded),
         must_reload,
@@ -95,10 +96,10 @@ pub fn spawn(
         distrusts_cache: false,
         retry_at: None,
         app: app.clone(),
-    };
+    });
     let task = tokio::spawn(async move {
         if start.wait_for(|started| *started).await.is_ok() {
-            actor.app.tenant.listed().await;
+            actor.app.tenant.listed().boxed().await;
             actor.run().await;
         }
     });
@@ -140,7 +141,7 @@ async fn render_newcomers(shared: &Arc<Shared>, leaving: &App) {
 }
 
 impl Actor {
-    async fn run(mut self) {
+    async fn run(&mut self) {
         self.report_missing_inventory();
         let shared = self.shared.clone();
         let (mut fleet, mut statuses) = (shared.fleet_news.subscribe(), shared.status_news.subscribe());
@@ -148,7 +149,6 @@ impl Actor {
         loop {
             fleet.mark_unchanged();
             statuses.mark_unchanged();
-            // Boxed, so that a sleeping task is small.
             let wait = shared.backlog.run(turn.take(), self.pass()).boxed().await;
             if !wait.failed {
                 (self.retry_at, failures) = (None, 0);

@@ -95,6 +95,10 @@ fn follow<K: Resource<DynamicType = ()> + Clone + std::fmt::Debug + Send + 'stat
 ) -> oneshot::Receiver<()> {
     let ((listed, first_list), on_change, on_failure) = (oneshot::channel(), changed.clone(), changed.clone());
     let api = Api::<PartialObjectMeta<K>>::all(cluster.client());
-    watches.spawn(watch::run(api, move |_, _| on_change.notify_one(), move |_| on_failure.notify_one(), Some(listed)));
+    let failed = move |_| {
+        on_failure.notify_one();
+        false
+    };
+    watches.spawn(watch::run(api, move |_, _| on_change.notify_one(), failed, listed));
     first_list
 }

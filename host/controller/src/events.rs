@@ -1,10 +1,11 @@
 //! Each thing worth telling is a log line and a Kubernetes Event.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures::StreamExt;
 use holdfast_sync::{Cluster, Event, nonce};
 use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, watch};
 
@@ -15,12 +16,17 @@ const MAX_QUEUED: usize = 20_000;
 
 const MAX_MESSAGE_BYTES: usize = 2000;
 
+/// A commit that changes a whole fleet would otherwise store one for each Application, to say what its status says.
+const SYNCED_EACH_MINUTE: u32 = 200;
+
 /// Few, so that events never crowd out a sync.
 const AT_ONCE: usize = 4;
 
 pub struct Events {
     queue: mpsc::Sender<Value>,
     unsent: watch::Sender<usize>,
+    /// When the minute began, and the `Synced` events in it.
+    synced: Mutex<(Instant, u32)>,
 }
 
 impl Events {
@@ -41,7 +47,7 @@ impl Events {
             };
             futures::stream::poll_fn(|context| queued.poll_recv(context)).for_each_concurrent(AT_ONCE, &send).await;
         });
-        Self { queue, unsent }
+        Self { queue, unsent, synced: Mutex::new((Instant::now(), 0)) }
     }
 
     pub fn record(&self, app: &App, Event { warning, reason, message }: Event) {
@@ -51,6 +57,9 @@ impl Events {
             tracing::warn!(app = app.name, namespace = app.tenant.name, reason, "{message}");
         } else {
             tracing::info!(app = app.name, namespace = app.tenant.name, reason, "{message}");
+        }
+        if reason == "Synced" && self.is_one_sync_too_many() {
+            return;
         }
         let Ok(room) = self.queue.try_reserve() else { return };
         let now = Time(Timestamp::now());
@@ -66,6 +75,15 @@ impl Events {
             "lastTimestamp": now,
             "count": 1,
         }));
+    }
+
+    fn is_one_sync_too_many(&self) -> bool {
+        let mut synced = self.synced.lock();
+        if synced.0.elapsed() >= Duration::from_secs(60) {
+            *synced = (Instant::now(), 0);
+        }
+        synced.1 += 1;
+        synced.1 > SYNCED_EACH_MINUTE
     }
 
     /// Gives the queue a moment to empty.

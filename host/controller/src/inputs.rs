@@ -17,7 +17,7 @@ use crate::{
     shared::Shared,
     sharing::SharedWith,
     tenant::Tenant,
-    watch::Watches,
+    watch::{Watches, is_not_served},
 };
 
 const PLUGIN_POLL: Duration = Duration::from_secs(2);
@@ -27,10 +27,11 @@ pub async fn start(shared: &Arc<Shared>, plugin_dir: Option<PathBuf>) -> Watches
     let (client, mut watches) = (shared.home.client(), Watches::default());
     // In an uninstall these CRDs go at once, and a standby that takes over then must still release the finalizers.
     let approvals =
-        watches.follow_or_miss(Api::<Approval>::all(client.clone()), of_tenant(shared, approval_changed), true);
+        watches.follow_unless(Api::<Approval>::all(client.clone()), of_tenant(shared, approval_changed), is_not_served);
     let stores =
-        watches.follow_or_miss(Api::<SecretStore>::all(client.clone()), of_tenant(shared, store_changed), true);
-    let plugins = watches.follow_or_miss(Api::<Plugin>::all(client.clone()), of_tenant(shared, plugins::changed), true);
+        watches.follow_unless(Api::<SecretStore>::all(client.clone()), of_tenant(shared, store_changed), is_not_served);
+    let plugins =
+        watches.follow_unless(Api::<Plugin>::all(client.clone()), of_tenant(shared, plugins::changed), is_not_served);
     shared.operator.follow(shared);
     tokio::join!(approvals, stores, plugins, shared.operator.listed(), shared.local.follow_own(shared));
 

@@ -25,7 +25,7 @@ use crate::{
 
 pub struct Order {
     pub spec: Arc<ApplicationSpec>,
-    pub sources: Vec<Source>,
+    pub sources: Arc<[Source]>,
     pub checkout: Result<Checkout, Refusal>,
     pub pipelines: Result<Vec<Pipeline>, Refusal>,
     pub asked: Arc<Asked>,

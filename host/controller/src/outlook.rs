@@ -20,7 +20,7 @@ pub struct Outlook {
     pub feed: Arc<Feed>,
     pub head: Head,
     /// The head's, or that of a rollback or of a requested sync that is under way.
-    pub sources: Vec<Source>,
+    pub sources: Arc<[Source]>,
     pub snapshot: Option<Checkout>,
     pub result: Result<Made, Refusal>,
     pub reads: Reads,
@@ -119,7 +119,7 @@ impl Shared {
         let inventory = self.inventory(app);
         let (sources, snapshot) = match chosen(spec, &inventory, &head) {
             Some(version) => (version.sources.clone(), checkout_of(app, version).await),
-            None => (spec.all_sources().to_vec(), head.snapshot.clone()),
+            None => (spec.all_sources().into(), head.snapshot.clone()),
         };
         let pipelines = settled_pipelines(app, &sources).await;
         let inputs = Inputs {
@@ -149,7 +149,7 @@ impl Shared {
             None => None,
         };
         let outlook = if let Some((known, made)) = carried {
-            let (reads, asked) = (known.reads.clone(), known.asked.clone());
+            let (sources, reads, asked) = (known.sources.clone(), known.reads.clone(), known.asked.clone());
             Outlook { feed, head, sources, snapshot: snapshot.ok(), result: Ok(made), reads, asked, inputs, ..**known }
         } else {
             let earlier = slot.as_ref().filter(|known| Arc::ptr_eq(&known.inputs.spec, spec));

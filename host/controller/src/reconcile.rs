@@ -5,6 +5,7 @@ use std::{
     time::Instant,
 };
 
+use futures::FutureExt;
 use holdfast_api::{Action, SyncState};
 use holdfast_objects::{Reason, Refusal};
 use holdfast_plan::{Inventory, Occasion, Version};
@@ -23,6 +24,7 @@ use crate::{
     world::Surroundings,
 };
 
+// Each step is boxed, since a whole fleet may be waiting for a turn with room for its largest.
 impl Actor {
     pub async fn reconcile(&mut self) -> Wait {
         let definition = self.app.definition();
@@ -78,8 +80,9 @@ impl Actor {
             .filter(|expiry| expiry.warn_at > now())
             .for_each(|expiry| outcome.report.wake_by(expiry.warn_at));
         let reported = outcome.is_gone
-            || (self.settle_approvals(&inventory).await & self.publish(&definition, &outcome, &inventory).await
-                && self.finish_renewal(&outcome).await);
+            || (self.settle_approvals(&inventory).boxed().await
+                & self.publish(&definition, &outcome, &inventory).boxed().await
+                && self.finish_renewal(&outcome).boxed().await);
 
         Span::current()
             .record("reason", self.status.condition("Ready").map(|ready| ready.reason.as_str()))
@@ -105,17 +108,17 @@ impl Actor {
     }
 
     async fn attempt(&mut self, definition: &Definition, outcome: &mut Outcome) -> Result<(), Error> {
-        self.reload_if_changed().await?;
+        self.reload_if_changed().boxed().await?;
         if definition.is_deleting {
-            return self.finalize(definition, outcome).await;
+            return self.finalize(definition, outcome).boxed().await;
         }
         definition.invalid.clone().map_or(Ok(()), Err)?;
         let settings = self.settings(definition)?;
         if definition.spec.suspend {
             return Ok(());
         }
-        let (route, cluster) = self.connect(definition).await?;
-        let request = self.take_request(definition).await?;
+        let (route, cluster) = self.connect(definition).boxed().await?;
+        let request = self.take_request(definition).boxed().await?;
         let again = match self.retry_at {
             Some(due) if due <= now() && std::mem::take(&mut self.distrusts_cache) => Again::Uncached,
             Some(due) if due <= now() => Again::IfFailed,
@@ -123,10 +126,11 @@ impl Actor {
             _ => Again::IfExpired,
         };
         // Whoever has just written this spec has probably just pushed, too.
-        let outlook = self.shared.outlook(&self.app, definition, &cluster, Some(definition.spec_seen), again).await;
+        let outlook =
+            self.shared.outlook(&self.app, definition, &cluster, Some(definition.spec_seen), again).boxed().await;
         outcome.outlook = Some(outlook.clone());
         let source_changed = match &outlook.result {
-            Ok(made) => self.source_changed(&outlook, made).await,
+            Ok(made) => self.source_changed(&outlook, made).boxed().await,
             Err(_) => false,
         };
 
@@ -154,7 +158,7 @@ impl Actor {
             Ok(made) => made,
             Err(refusal) => {
                 outcome.refusal = Some(refusal.clone());
-                outcome.report = pass.maintain().instrument(info_span!("sync")).await?;
+                outcome.report = pass.maintain().instrument(info_span!("sync")).boxed().await?;
                 return Ok(());
             }
         };
@@ -183,8 +187,11 @@ impl Actor {
                 inventory.request_prune();
             }
         }
-        outcome.report =
-            pass.converge(&Goal { target: made.target.clone(), version }).instrument(info_span!("sync")).await?;
+        outcome.report = pass
+            .converge(&Goal { target: made.target.clone(), version })
+            .instrument(info_span!("sync"))
+            .boxed()
+            .await?;
         if let Some(release) =
             self.ledger.saved().inventory.history.last().filter(|it| it.version.digest == made.target.digest)
         {

@@ -67,7 +67,7 @@ impl Tenant {
             approvals: <_>::default(),
             apps: <_>::default(),
             prospects: <_>::default(),
-censuses: <_>::default(),
+            censuses: <_>::default(),
             render_turns: Arc::new(Semaphore::new(turns as usize)),
             watches: <_>::default(),
             is_listed: <_>::default(),

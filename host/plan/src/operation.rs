@@ -1,6 +1,6 @@
 //! One sync, from its start to its end. It is saved with the inventory, so a restart resumes it.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use holdfast_api::{Retry, Source};
 use serde::{Deserialize, Serialize};
@@ -15,7 +15,7 @@ const DEFAULT_RETRIES: u32 = 5;
 pub struct Version {
     /// One for each source, joined by commas. A chart's is its version.
     pub commit: String,
-    pub sources: Vec<Source>,
+    pub sources: Arc<[Source]>,
     /// Of the target that it rendered to.
     pub digest: u64,
 }
@@ -140,6 +140,18 @@ impl Inventory {
         // The latest one says what is synced, so it always stays.
         self.history.drain(..self.history.len().saturating_sub(history_limit.max(1)));
         self.allowed_guards.clear();
+        self.share_sources();
+    }
+
+    /// Most syncs have the sources of the one before, which would otherwise be most of an inventory's memory.
+    pub fn share_sources(&mut self) {
+        let mut previous = Arc::default();
+        for Release { version, .. } in &mut self.history {
+            if version.sources != previous {
+                previous = version.sources.clone();
+            }
+            version.sources = previous.clone();
+        }
     }
 
     /// Marks the hooks whose delete policy applies. It is done when a sync ends, since one hook may need another.

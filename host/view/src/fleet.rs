@@ -25,6 +25,8 @@ pub struct Selection {
     /// A label selector.
     pub labels: Option<String>,
     pub name: Option<String>,
+    /// Let the API server answer from its cache, which is several times as fast and may be a moment behind.
+    pub may_lag: bool,
 }
 
 #[derive(Debug)]
@@ -56,10 +58,10 @@ impl Selection {
         )
     }
 
-    /// In one request, which the API server answers from its cache.
     async fn list<K: Clone + Debug + DeserializeOwned>(&self, api: Api<K>) -> Result<Vec<K>, Error> {
         let params =
             ListParams { label_selector: self.labels.clone(), field_selector: self.fields(), ..<_>::default() };
+        let params = if self.may_lag { params.match_any() } else { params };
         Ok(api.list(&params).await.map_err(|error| self.needs().explain(error))?.items)
     }
 
@@ -70,6 +72,7 @@ impl Selection {
     {
         let (label_selector, field_selector) = (self.labels.clone(), self.fields());
         let config = watcher::Config { label_selector, field_selector, page_size: None, ..<_>::default() };
+        let config = if self.may_lag { config.any_semantic() } else { config };
         let (selection, mut all) = (self.clone(), Vec::new());
         let change = move |event| {
             ready(match event {

@@ -92,7 +92,7 @@ impl Known {
 impl Fleet {
     /// Lists the Applications of one namespace or of all, and then keeps following them.
     pub async fn follow(client: &Client, namespace: Option<String>) -> Result<Arc<Self>, Error> {
-        let (client, selection) = (client.clone(), Selection { namespace, ..Selection::default() });
+        let (client, selection) = (client.clone(), Selection { namespace, may_lag: true, ..Selection::default() });
         let mut changes = holdfast_view::watch(&client, &selection);
         let fleet = Arc::new(Self { known: Mutex::default(), lines: broadcast::Sender::new(BACKLOG) });
         fleet.tell(Ok(changes.next().await.expect("a watch never ends")?));

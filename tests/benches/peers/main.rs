@@ -3,9 +3,9 @@
 mod cluster;
 mod corpus;
 mod dashboard;
-mod get;
 mod diff;
 mod fleet;
+mod get;
 mod helm;
 mod idle;
 mod kustomize;

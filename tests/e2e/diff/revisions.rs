@@ -104,9 +104,11 @@ fn secrets_are_masked_and_placeholders_stay() {
     declare(&repo, "web", json!({"plugins": [{"name": "vault", "params": {"store": "prod"}}]}));
     repo.write("web/a.yaml", secret("a", "<path:kv/data/db#old>")).write("db/b.yaml", secret("b", "hunter-2")).commit();
     repo.write("web/a.yaml", secret("a", "<path:kv/data/db#new>")).write("db/b.yaml", secret("b", "hunter-3"));
-    repo.write("db/c.yaml", secret("c", "hunter-4"));
+    repo.write("db/c.yaml", secret("c", "<hunter-4>"));
+    let annotated = "name: d\n  annotations: {avp.kubernetes.io/path: kv/data/db}";
+    repo.write("web/d.yaml", secret("d", "<short>").replace("name: d", annotated));
     for format in ["text", "json", "markdown"] {
-        let says = ["<path:kv/data/db#old>", "<path:kv/data/db#new>", "*** (before)", "*** (after)"];
+        let says = ["<path:kv/data/db#old>", "<path:kv/data/db#new>", "<short>", "*** (before)", "*** (after)"];
         assert_says(&text(&repo, &format!("-o {format}")), 1, &says, &["hunter", "aHVudGVy"]);
     }
     // As the controller would.
@@ -146,6 +148,9 @@ fn it_follows_applications_that_are_added_removed_pinned_or_rendered() {
     repo.write("web/child.yaml", child.to_string()).write("blog/a.yaml", config_map("post", "1"));
     let from_apps = || changes(&mut command(repo.path(), "-f apps --from HEAD"));
     assert_eq!(from_apps(), lines(1, &["blog create post", "web create blog"]));
+    repo.commit();
+    repo.remove("apps/db.yaml");
+    assert_eq!(from_apps(), lines(1, &["db keep db-0", "db keep db-1", "db keep db-2", "db keep db-3"]));
     repo.commit();
     repo.remove("web/child.yaml");
     assert_eq!(from_apps(), lines(4, &["blog delete post", "web delete blog held"]));

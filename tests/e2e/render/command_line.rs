@@ -126,7 +126,7 @@ fn a_fault_in_an_application_file_is_named() {
     for (right, wrong, code, clue) in [
         ("path:", "pth:", 2, "app.yaml:7: unknown field `pth`"),
         ("name: A", "name: N", 2, "app.yaml:10: expected a string, but `N` is a boolean; quote it"),
-        ("holdfast.dev", "argoproj.io", 2, "but holds \"Application\" of \"argoproj.io/v1alpha1\""),
+        ("holdfast.dev", "example.com", 2, "but holds \"Application\" of \"example.com/v1alpha1\""),
         ("path: app", "ref: app", 3, "every source is only a `ref`"),
         ("path: app", "directory: {}", 3, "only one of"),
     ] {

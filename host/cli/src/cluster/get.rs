@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::ensure;
 use futures::{StreamExt, stream::BoxStream};
-use holdfast_view::{Change, Error, ErrorKind, Row};
+use holdfast_view::{Change, Error, ErrorKind, Row, Selection};
 use kube::{Client, ResourceExt};
 use serde_json::json;
 
@@ -100,7 +100,11 @@ impl<'a> Listing<'a> {
 
 async fn list_rows(client: &Client, args: &Args) -> anyhow::Result<()> {
     let spinner = print::spinner("listing");
-    let rows = args.filter.rows(client).await?;
+    // Names are for scripts, which must not miss an Application that was made a moment ago.
+    let rows = match args.filter.names.is_empty() && args.output != Some(Output::Name) {
+        true => holdfast_view::list(client, &Selection { may_lag: true, ..args.filter.selection() }).await?,
+        false => args.filter.rows(client).await?,
+    };
     drop(spinner);
     if rows.is_empty() {
         eprintln!("holdfast: {}", style::safe(&args.filter.none_found()));

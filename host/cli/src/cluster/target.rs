@@ -76,6 +76,7 @@ impl Filter {
             namespace: (!self.all_namespaces).then(|| self.place.namespace.clone()),
             labels: self.selector.clone(),
             name: self.names.first().filter(|_| self.names.len() == 1).cloned(),
+            may_lag: false,
         }
     }
 

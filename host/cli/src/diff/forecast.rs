@@ -103,11 +103,12 @@ pub fn conclude(mut forecasts: Vec<Forecast>) -> Vec<AppDiff> {
     for (at, forecast) in forecasts.iter_mut().enumerate() {
         let is_due =
             |target: &Arc<Target>| forecast.inventory.departures().next().is_some() || !target.children.is_empty();
-        let Some(target) = forecast.target.clone().filter(is_due) else { continue };
         let (namespace, cluster) = &siblings[at].0;
-        let kin = siblings.iter().enumerate().filter(|(other, (place, _))| *other != at && place.0 == *namespace);
-        let kin = kin.map(|(_, (place, sibling))| Sibling { is_elsewhere: place.1 != *cluster, ..sibling.clone() });
-        forecast.judge(&target, kin.collect());
+        if let Some(target) = forecast.target.clone().filter(is_due) {
+            let kin = siblings.iter().enumerate().filter(|(other, (place, _))| *other != at && place.0 == *namespace);
+            let kin = kin.map(|(_, (place, sibling))| Sibling { is_elsewhere: place.1 != *cluster, ..sibling.clone() });
+            forecast.judge(&target, kin.collect());
+        }
         let kept = forecast.diff.changes.iter().filter(|change| change.action == Action::Keep);
         moves.extend(kept.map(|change| ((change.id.clone(), cluster.clone()), forecast.diff.name.clone())));
     }

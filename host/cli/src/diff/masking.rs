@@ -11,6 +11,9 @@ use similar::TextDiff;
 /// Past this, the hunks are right but not the shortest.
 const PATIENCE: Duration = Duration::from_secs(2);
 
+/// The annotation under which `<KEY>` is a placeholder too.
+pub const VAULT_PATH: &str = "avp.kubernetes.io/path";
+
 /// What is secret in one object, besides a Secret's data.
 #[derive(Default)]
 pub struct Secrecy<'a> {
@@ -24,9 +27,12 @@ pub struct Secrecy<'a> {
 
 pub fn hunks(id: &ObjectId, before: Option<Value>, mut after: Value, secrecy: &Secrecy) -> String {
     let (existed, mut before) = (before.is_some(), before.unwrap_or_default());
+    let has_path = [&before, &after]
+        .map(|object| object["metadata"]["annotations"][VAULT_PATH].is_string() && secrecy.public.is_none());
     for key in ["data", "stringData"].into_iter().filter(|_| id.group_kind() == ("", "Secret")) {
         walk(before.get_mut(key), after.get_mut(key), &mut |before, after| {
-            let is_secret = [&before, &after].map(|value| value.as_deref().is_some_and(|value| !is_placeholder(value)));
+            let is_secret = [(&before, has_path[0]), (&after, has_path[1])]
+                .map(|(value, has_path)| value.as_deref().is_some_and(|value| !is_placeholder(value, has_path)));
             mask(before, after, is_secret);
         });
     }
@@ -84,10 +90,12 @@ fn text(scalar: &Value) -> String {
     scalar.as_str().map_or_else(|| scalar.to_string(), str::to_owned)
 }
 
-/// One `<path:…#…>` and nothing else, which says where a secret is and not what it is.
-fn is_placeholder(value: &Value) -> bool {
-    let inside =
-        value.as_str().filter(|text| stands_for_secret(text)).and_then(|it| it.strip_prefix('<')?.strip_suffix('>'));
+/// One placeholder and nothing else, which says where a secret is and not what it is.
+fn is_placeholder(value: &Value, has_path: bool) -> bool {
+    let inside = value
+        .as_str()
+        .filter(|text| has_path || stands_for_secret(text))
+        .and_then(|it| it.strip_prefix('<')?.strip_suffix('>'));
     inside.is_some_and(|inside| !inside.contains(['<', '>']))
 }
 

@@ -27,6 +27,7 @@ fn summary(report: &Report) -> String {
         count(Action::Delete)
     );
     for (number, what) in [
+        (count(Action::Keep), "to keep"),
         (apps(|app| app.hold.is_some()), "would be held"),
         (apps(|app| app.refusal.is_some()), "refused"),
         (apps(|app| app.error.is_some()), "not compared"),

@@ -22,12 +22,16 @@ impl Survey<'_> {
             look.outlook.clone().filter(|outlook| has_children(outlook) && self.server_of(&look.app).is_empty())
         };
         let mut parents: Vec<_> = existing.filter_map(as_parent).collect();
-        let (mut own, mut names, mut looks) = (self.own.filter(|_| self.app.server().is_empty()), HashSet::new(), Vec::new());
+        let (mut own, mut names, mut looks) =
+            (self.own.filter(|_| self.app.server().is_empty()), HashSet::new(), Vec::new());
         for _ in 0..MAX_GENERATIONS {
             let mut new = Vec::new();
             for parent in parents.iter().map(Arc::as_ref).chain(own.take()) {
-                let prospects = parent.target().into_iter().flat_map(|it| &it.children).filter_map(|it| self.prospect(it));
-                new.extend(prospects.filter(|it| names.insert(it.name.clone())).map(|it| (it, Some(parent.reads.clone()))));
+                let prospects =
+                    parent.target().into_iter().flat_map(|it| &it.children).filter_map(|it| self.prospect(it));
+                new.extend(
+                    prospects.filter(|it| names.insert(it.name.clone())).map(|it| (it, Some(parent.reads.clone()))),
+                );
             }
             let generation = self.look_at(new).await;
             parents = generation.iter().filter_map(as_parent).collect();
@@ -63,7 +67,8 @@ impl Survey<'_> {
     /// The names of the child Applications that their parents no longer render.
     pub(super) fn leaving(&self, looks: &[&Look]) -> HashSet<String> {
         let own = self.shared.inventory(self.app);
-        let others = looks.iter().filter_map(|look| Some((&look.sibling.inventory, look.outlook.as_deref()?.target()?)));
+        let others =
+            looks.iter().filter_map(|look| Some((&look.sibling.inventory, look.outlook.as_deref()?.target()?)));
         let mut names = HashSet::new();
         for (inventory, target) in others.chain(self.own.and_then(Outlook::target).map(|target| (&own, target))) {
             let is_dropped = |id: &&ObjectId| id.group_kind() == (GROUP, "Application") && !target.wants(id);

@@ -101,10 +101,11 @@ impl Survey<'_> {
                     && (prospects.iter().any(|it| it.app.name == look.app.name) || leaving.contains(&look.app.name))
             };
             let mut sibling = look.sibling.clone();
-            let is_awaited = match since.filter(|_| sibling.unrendered.is_some() && !sibling.is_elsewhere && !is_replaced()) {
-                Some(since) => self.was_touched(look, since).await,
-                None => false,
-            };
+            let is_awaited =
+                match since.filter(|_| sibling.unrendered.is_some() && !sibling.is_elsewhere && !is_replaced()) {
+                    Some(since) => self.was_touched(look, since).await,
+                    None => false,
+                };
             sibling.unrendered.take_if(|_| !is_awaited);
             siblings.push(sibling);
         }
@@ -129,12 +130,16 @@ impl Survey<'_> {
     }
 
     async fn look_at(&self, apps: Vec<(Arc<App>, Option<Reads>)>) -> Vec<Look> {
-        let render = |(app, parent_reads): (Arc<App>, _)| async move { (self.outlook_of(&app).await, app, parent_reads) };
+        let render =
+            |(app, parent_reads): (Arc<App>, _)| async move { (self.outlook_of(&app).await, app, parent_reads) };
         let renders = futures::stream::iter(apps.into_iter().map(render).collect::<Vec<_>>());
         let rendered: Vec<_> = renders.buffer_unordered(crate::RENDERS_AT_ONCE as usize).collect().await;
         // Inventories are read last, so that they are as new as can be.
-        let look = |(outlook, app, parent_reads): (Option<Arc<Outlook>>, Arc<App>, _)| {
-            Look { sibling: self.describe(&app, outlook.as_deref()), app, outlook, parent_reads }
+        let look = |(outlook, app, parent_reads): (Option<Arc<Outlook>>, Arc<App>, _)| Look {
+            sibling: self.describe(&app, outlook.as_deref()),
+            app,
+            outlook,
+            parent_reads,
         };
         rendered.into_iter().map(look).collect()
     }
@@ -151,7 +156,11 @@ impl Survey<'_> {
         Sibling {
             name: format!("{}{}", app.name, if is_our_prospect { ", as its parent defines it," } else { "" }),
             inventory: self.shared.inventory(app),
-            target: if definition.is_deleting { Some(Arc::default()) } else { outlook.and_then(Outlook::target).cloned() },
+            target: if definition.is_deleting {
+                Some(Arc::default())
+            } else {
+                outlook.and_then(Outlook::target).cloned()
+            },
             prunes,
             is_elsewhere: self.server_of(app) != self.app.server(),
             unrendered: (!definition.is_deleting && !outlook.is_some_and(Outlook::shows_head)).then(why),

@@ -17,7 +17,7 @@ impl Survey<'_> {
             return false;
         }
         // Several sources have no one commit to compare by, so the Application counts as touched.
-        let ([own_source], [source]) = (own.sources.as_slice(), spec.all_sources()) else { return true };
+        let ([own_source], [source]) = (&*own.sources, spec.all_sources()) else { return true };
         if look.parent_reads.is_none() {
             let its_head = feeds.snapshot(&Subject::latest(spec.all_sources()), own.head.since).await;
             if its_head.is_ok_and(|head| head.commit != now.commit)
@@ -48,7 +48,7 @@ impl Survey<'_> {
             }
             None => Some(Version {
                 commit: since.into(),
-                sources: look.app.definition().spec.all_sources().to_vec(),
+                sources: look.app.definition().spec.all_sources().into(),
                 digest: 0,
             }),
         };

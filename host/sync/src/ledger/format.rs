@@ -81,7 +81,9 @@ fn unpack(packed: &[u8]) -> Option<Inventory> {
     // Reading to the end is what checks gzip's checksum.
     let mut json = Vec::new();
     GzDecoder::new(packed).take(MAX_PLAIN_BYTES as u64 + 1).read_to_end(&mut json).ok()?;
-    serde_json::from_slice(&json).ok()
+    let mut inventory: Inventory = serde_json::from_slice(&json).ok()?;
+    inventory.share_sources();
+    Some(inventory)
 }
 
 fn bytes(secret: &Value, key: &str) -> Option<Vec<u8>> {

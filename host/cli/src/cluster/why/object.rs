@@ -1,6 +1,6 @@
 //! Whose an object is, and why it was or was not deleted.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use anyhow::bail;
 use holdfast_api::{Application, ApplicationStatus, HOME, command_name};
@@ -138,14 +138,19 @@ pub fn still_there(note: &str) -> &str {
 async fn inventories(client: &Client) -> Result<Vec<(String, Arc<Inventory>)>, Error> {
     let (applications, secrets) =
         (Api::<PartialObjectMeta<Application>>::all(client.clone()), Api::<Secret>::namespaced(client.clone(), HOME));
-    let (all, labelled) = (ListParams::default(), ListParams::default().labels(INVENTORY_LABEL));
+    let (all, labelled) =
+        (ListParams::default().match_any(), ListParams::default().match_any().labels(INVENTORY_LABEL));
     let (applications, secrets) = tokio::try_join!(applications.list(&all), secrets.list(&labelled))?;
     let names = applications.iter().filter_map(|application| {
         Some((command_name(&application.namespace()?, &application.name_any()), application.uid()?))
     });
-    let secrets: Vec<_> = secrets.iter().map(|secret| serde_json::json!(secret)).collect();
+    let mut by_uid = HashMap::<_, Vec<_>>::new();
+    for secret in &secrets {
+        by_uid.entry(secret.labels().get(INVENTORY_LABEL)).or_default().push(secret);
+    }
     let mut inventories = Vec::new();
     for (name, uid) in names {
+        let secrets: Vec<_> = by_uid.get(&Some(&uid)).into_iter().flatten().map(|it| serde_json::json!(it)).collect();
         // One that cannot be read must not hide the others.
         match decode_inventory(&uid, &secrets) {
             Ok(loaded) if loaded.damaged => {

@@ -128,7 +128,9 @@ impl Session {
             ensure!(!cases.is_empty(), args.apps.none_found());
         } else {
             for name in &args.apps.names {
-                cases.push(Case::of(holdfast_view::application(&self.home.client(), &args.apps.place.namespace, name).await?));
+                cases.push(Case::of(
+                    holdfast_view::application(&self.home.client(), &args.apps.place.namespace, name).await?,
+                ));
             }
         }
         Ok(cases)
@@ -174,9 +176,10 @@ impl Session {
             let commits: Vec<_> = opened.iter().map(|opened| (opened.commit)().unwrap_or_default()).collect();
             let made = around.render(&this.local, &opened);
             let synced = earlier.as_ref().and_then(|stored| this.synced(&around, stored));
-            Ok::<_, Refusal>((commits.join(","), made, synced))
+            Ok::<_, Refusal>((commits.join(","), made, synced, around.has_lent_secrets()))
         };
-        let (commit, Made { rendering, unknown, message }, synced) = tokio::task::spawn_blocking(render).await??;
+        let (commit, Made { rendering, unknown, message }, synced, has_lent_secrets) =
+            tokio::task::spawn_blocking(render).await??;
         let is_work_tree = self.checkout.as_ref().is_some_and(|(_, revision)| revision.name == WORK_TREE);
         let commit = if is_work_tree { WORK_TREE.to_owned() } else { commit };
         forecast.diff.revision.clone_from(&commit);
@@ -187,8 +190,8 @@ impl Session {
         let target = Arc::new(fit(&rendering.result?, &spec)?);
 
         // Whatever the last sync put there may be a secret, unless its render is known to have had none.
-        let had_secrets = stored.iter().map(|it| &it.spec).chain([&spec]).any(surroundings::uses_secrets)
-            || target.objects.iter().any(|wanted| wanted.object.redactor().is_some());
+        let had_secrets =
+            has_lent_secrets || stored.iter().map(|it| &it.spec).chain([&spec]).any(surroundings::uses_secrets);
         let texts = synced.iter().flat_map(Rendered::objects).flat_map(|object| object.texts());
         let public: Option<HashSet<_>> = had_secrets.then(|| texts.map(str::to_owned).collect());
         let comparison = objects::Comparison { cluster, spec: &spec, unknown, public: public.as_ref() };

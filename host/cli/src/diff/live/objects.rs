@@ -13,7 +13,7 @@ use serde_json::Value;
 use super::surroundings::Unknown;
 use crate::diff::{
     forecast::Forecast,
-    masking::{Secrecy, borrow_unknown, hunks},
+    masking::{Secrecy, VAULT_PATH, borrow_unknown, hunks},
     report::{Action, Change},
 };
 
@@ -80,8 +80,7 @@ impl Comparison<'_> {
         let is_unknown = |text: &str| match self.unknown {
             Unknown::Nothing => false,
             Unknown::Placeholders => {
-                stands_for_secret(text)
-                    || (text.contains('<') && wanted.object.texts().any(|it| it == "avp.kubernetes.io/path"))
+                stands_for_secret(text) || (text.contains('<') && wanted.object.texts().any(|it| it == VAULT_PATH))
             }
             Unknown::Derived => redactor.is_some_and(|redactor| redactor.covers(text)),
         };

@@ -37,6 +37,7 @@ struct Answers {
     seed: Seed,
     is_seed_made_up: bool,
     was_seed_used: AtomicBool,
+    was_asked_for_secrets: AtomicBool,
 }
 
 pub struct Made {
@@ -106,6 +107,7 @@ impl Surroundings {
             is_seed_made_up: seed.is_none(),
             seed: seed.unwrap_or_else(throwaway_seed),
             was_seed_used: AtomicBool::new(false),
+            was_asked_for_secrets: AtomicBool::new(false),
         };
         Ok(Self { subject, answers: answers.into(), lacks_secret })
     }
@@ -137,6 +139,11 @@ impl Surroundings {
         local.render(subject, opened, |context| Context { is_preview: true, ..self.context(context) })
     }
 
+    /// Whether any render so far has used the seed or looked for a live Secret.
+    pub fn has_lent_secrets(&self) -> bool {
+        self.answers.was_seed_used.load(Relaxed) || self.answers.was_asked_for_secrets.load(Relaxed)
+    }
+
     fn context(&self, context: Context) -> Context {
         let (answers, cluster) = (&self.answers, cluster_facts(&self.answers.cluster.discovered()));
         Context { cluster, live: Some(answers.clone()), seeds: Some(answers.clone()), ..context }
@@ -145,6 +152,7 @@ impl Surroundings {
 
 impl Live for Answers {
     fn is_namespaced(&self, api_version: &str, kind: &str) -> Result<Option<bool>, String> {
+        self.was_asked_for_secrets.fetch_or(kind == "Secret", Relaxed);
         self.cluster.discovered().is_namespaced(split_api_version(api_version), kind)
     }
 

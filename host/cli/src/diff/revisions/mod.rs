@@ -28,7 +28,8 @@ pub fn compare(args: &Args, from: &str) -> anyhow::Result<Report> {
         Local::new(&args.settings, Lifetime::Service { concurrency: threads() as u32 }, Local::lookups_allowed)?;
     let checkout = Checkout::new(args.root.as_deref())?;
     let (from, to) = (checkout.at(&local, Some(from))?, checkout.at(&local, args.to.as_deref())?);
-    let revisions = Revisions { local: &local, checkout: &checkout, namespace: &args.apps.place.namespace, sides: [&from, &to] };
+    let revisions =
+        Revisions { local: &local, checkout: &checkout, namespace: &args.apps.place.namespace, sides: [&from, &to] };
     let [before, after] = revisions.render(&Place::of(&checkout, args.file.as_deref())?, args.repo_url.as_deref())?;
 
     let keys: BTreeSet<_> = before.keys().chain(after.keys()).collect();
@@ -137,10 +138,16 @@ impl Revisions<'_> {
 fn removed(mut forecast: Forecast, earlier: Option<Arc<Target>>, cascades: bool) -> Forecast {
     let fate = if cascades { "Its finalizer has its objects deleted with it" } else { "Its objects stay" };
     forecast.diff.messages.push(format!("The Application is removed. {fate}."));
-    if let Some(earlier) = earlier.filter(|_| cascades) {
+    let earlier = earlier.unwrap_or_default();
+    if cascades {
         forecast.start_from(&earlier);
         forecast.inventory.note_cascade(true, holdfast_sync::now());
         forecast.imagine_live(&earlier);
+    } else {
+        forecast
+            .diff
+            .changes
+            .extend(earlier.objects.iter().map(|it| Change::new(Action::Keep, &it.id, String::new(), "")));
     }
     forecast.target = Some(Arc::default());
     forecast
