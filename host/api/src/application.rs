@@ -6,6 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::{ApplicationStatus, DURATION, Params, Source, is_default, source::check_sources};
 
+/// The most that `revisionHistoryLimit` may be.
+pub const MAX_HISTORY: u64 = 50;
+
+/// How many generations of child Applications are rendered before they exist.
+pub const MAX_GENERATIONS: usize = 8;
+
 /// Either of these on an Application asks that its objects be deleted with it.
 pub const CASCADE_FINALIZERS: [&str; 2] = ["holdfast.dev/cascade", "resources-finalizer.argocd.argoproj.io"];
 
@@ -59,7 +65,7 @@ pub struct ApplicationSpec {
     pub health_checks: Vec<HealthCheck>,
     /// How many syncs to remember for rollback. The default is 10.
     #[serde(skip_serializing_if = "is_default")]
-    #[schemars(range(max = 50))]
+    #[schemars(range(max = MAX_HISTORY))]
     pub revision_history_limit: Option<u32>,
     /// Plugins see it as ARGOCD_APP_PROJECT_NAME. It restricts nothing.
     #[serde(default, skip_serializing_if = "is_default")]

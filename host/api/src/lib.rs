@@ -3,6 +3,7 @@
 mod application;
 mod approval;
 mod crds;
+mod credentials;
 mod plugin;
 mod request;
 mod secret_store;
@@ -13,6 +14,7 @@ mod values_from;
 pub use application::*;
 pub use approval::*;
 pub use crds::crds;
+pub use credentials::*;
 pub use plugin::*;
 pub use request::*;
 pub use secret_store::*;

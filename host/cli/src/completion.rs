@@ -9,7 +9,7 @@ use clap_complete::{
 use holdfast_api::{Application, HOME};
 use kube::{Api, api::ObjectMeta, core::PartialObjectMeta};
 
-use crate::cluster::Connection;
+use crate::connection::Connection;
 
 /// Set by the script when it calls back.
 const VARIABLE: &str = "HOLDFAST_COMPLETE";

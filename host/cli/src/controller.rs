@@ -10,7 +10,7 @@ use tracing_subscriber::{
     prelude::*,
 };
 
-use crate::{access::Access, cluster::Connection, traces};
+use crate::{access::Access, connection::Connection, traces};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -3,6 +3,7 @@
 mod access;
 mod cluster;
 mod completion;
+mod connection;
 mod controller;
 mod diff;
 mod help;

@@ -1,6 +1,11 @@
+//! Standard output, whose reader may leave at any time.
+
 use std::io::{self, Write};
 
+use anstream::AutoStream;
 use holdfast_manifest::{Node, yaml};
+
+use crate::style;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Format {
@@ -11,10 +16,27 @@ pub enum Format {
 }
 
 pub fn print(objects: impl Iterator<Item = Node>, format: Format) -> anyhow::Result<()> {
-    match write(objects, format, &mut io::BufWriter::with_capacity(64 << 10, io::stdout().lock())) {
-        // `holdfast render | head` is no failure.
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        other => Ok(other?),
+    is_read(write(objects, format, &mut io::BufWriter::with_capacity(64 << 10, io::stdout().lock()))).map(drop)
+}
+
+/// Prints text that is already safe, with its styles only on a terminal. Returns whether anyone still reads it.
+pub fn text(text: &str) -> anyhow::Result<bool> {
+    // Styles are taken out first, or each piece between two would be a write of its own.
+    let mut bytes = AutoStream::new(Vec::new(), AutoStream::choice(&io::stdout()));
+    bytes.write_all(text.as_bytes())?;
+    is_read(io::stdout().lock().write_all(&bytes.into_inner()))
+}
+
+/// Prints text that anyone may have written, and ends the line.
+pub fn say(words: impl AsRef<str>) -> anyhow::Result<()> {
+    text(&format!("{}\n", style::safe_lines(words.as_ref()))).map(drop)
+}
+
+/// `holdfast render | head` is no failure.
+fn is_read(written: io::Result<()>) -> anyhow::Result<bool> {
+    match written {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
+        other => Ok(other.map(|()| true)?),
     }
 }
 

@@ -10,7 +10,7 @@ use holdfast_view::ErrorKind;
 use holdfast_web::{About, Dashboard, Fleet};
 use kube::{Client, Config};
 
-use crate::{cluster::Connection, style::safe};
+use crate::{connection::Connection, style::safe};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,15 +1,14 @@
 //! Repository credentials, from Secrets in Argo CD's format.
 
+use holdfast_api::{SECRET_TYPE_LABELS, trimmed_url};
 use holdfast_source::Credentials;
 use k8s_openapi::api::core::v1::Secret;
 use kube::ResourceExt;
 
 use crate::sharing::SharedWith;
 
-pub const TYPE_LABELS: [&str; 2] = ["holdfast.dev/secret-type", "argocd.argoproj.io/secret-type"];
-
 pub(crate) fn secret_type(secret: &Secret) -> Option<&str> {
-    TYPE_LABELS.iter().find_map(|label| secret.labels().get(*label)).map(String::as_str)
+    SECRET_TYPE_LABELS.iter().find_map(|label| secret.labels().get(*label)).map(String::as_str)
 }
 
 pub struct RepositorySecret {
@@ -37,13 +36,18 @@ impl RepositorySecret {
             ssh_known_hosts: text("sshKnownHosts"),
             ca_pem: text("ca.crt"),
         };
-        Some(Self { url: tidy(&line("url")?).to_owned(), is_prefix, credentials, shared_with: SharedWith::of(secret) })
+        Some(Self {
+            url: trimmed_url(&line("url")?).to_owned(),
+            is_prefix,
+            credentials,
+            shared_with: SharedWith::of(secret),
+        })
     }
 }
 
 /// The Secret for exactly this URL, or else the one with the longest prefix of it.
 pub fn choose<'a>(secrets: impl Iterator<Item = &'a RepositorySecret>, url: &str) -> Credentials {
-    let fits = |secret: &&RepositorySecret| match tidy(url).strip_prefix(&secret.url) {
+    let fits = |secret: &&RepositorySecret| match trimmed_url(url).strip_prefix(&secret.url) {
         Some("") => true,
         // The prefix must end where a part of the URL does, or it would fit other hosts.
         Some(rest) => {
@@ -58,13 +62,9 @@ pub fn choose<'a>(secrets: impl Iterator<Item = &'a RepositorySecret>, url: &str
     best.map(|secret| secret.credentials.clone()).unwrap_or_default()
 }
 
-fn tidy(url: &str) -> &str {
-    url.trim_end_matches('/').trim_end_matches(".git")
-}
-
 /// What is the same for every way of writing a repository's URL.
 pub fn repository_name(url: &str) -> String {
-    let url = tidy(url);
+    let url = trimmed_url(url);
     let url = url.split_once("://").map_or(url, |(_, rest)| rest).trim_end_matches('/');
     url.rsplit_once('@').map_or(url, |(_, rest)| rest).replace(':', "/").to_lowercase()
 }
@@ -77,7 +77,7 @@ mod tests {
 
     fn secret(kind: &str, url: &str, username: &str) -> Option<RepositorySecret> {
         let mut secret = Secret::default();
-        secret.labels_mut().insert(TYPE_LABELS[1].to_owned(), kind.to_owned());
+        secret.labels_mut().insert(SECRET_TYPE_LABELS[1].to_owned(), kind.to_owned());
         let data = [("url", url), ("username", username)];
         secret.data = Some(data.map(|(key, text)| (key.to_owned(), ByteString(format!("{text}\n").into()))).into());
         RepositorySecret::of(&secret)

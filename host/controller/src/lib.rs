@@ -57,7 +57,7 @@ use holdfast_source::{Policy, Sources};
 use holdfast_sync::{Cluster, Discovered};
 
 pub use crate::{
-    credentials::{RepositorySecret, TYPE_LABELS as SECRET_TYPE_LABELS, choose as choose_credentials, repository_name},
+    credentials::{RepositorySecret, choose as choose_credentials, repository_name},
     order::cluster_facts,
     seeds::stored_seed,
 };

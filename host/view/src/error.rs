@@ -59,8 +59,7 @@ impl Error {
 
 impl From<kube::Error> for Error {
     fn from(error: kube::Error) -> Self {
-        let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
-        let cause = causes.last().map(ToString::to_string).unwrap_or_default();
+        let cause = holdfast_objects::root_cause(&error);
         match error {
             kube::Error::Api(status) => Self::answered(&status),
             kube::Error::BuildRequest(_) | kube::Error::HttpError(_) => {

@@ -1,17 +1,13 @@
 //! What a hold would delete, and its approval.
 
-use std::sync::Arc;
-
-use holdfast_api::{Application, Approval, ApprovalSpec, HOME, HoldStatus, ObjectNote, command_name};
-use holdfast_plan::Inventory;
-use holdfast_sync::{INVENTORY_LABEL, decode_inventory};
-use k8s_openapi::api::core::v1::Secret;
-use kube::{Api, Client, Resource, ResourceExt, api::ListParams};
+use holdfast_api::{Application, Approval, ApprovalSpec, HoldStatus, ObjectNote, command_name};
+use kube::{Api, Client, Resource, ResourceExt};
 use serde::Serialize;
 
 use crate::{
     Error, ErrorKind, Row,
     error::{APPROVER, Needs},
+    inventory,
 };
 
 #[derive(Debug, Serialize)]
@@ -45,18 +41,6 @@ pub async fn held(client: &Client, application: &Application) -> Option<Held> {
         hold.objects.extend(rest);
     }
     Some(Held { unlisted: (hold.count as usize).saturating_sub(hold.objects.len()), hold })
-}
-
-/// Only for those who may list Secrets in the controller's namespace. It is empty before the first sync.
-pub async fn inventory(client: &Client, application_uid: &str) -> Result<Arc<Inventory>, Error> {
-    let its_own = ListParams::default().labels(&format!("{INVENTORY_LABEL}={application_uid}"));
-    let secrets = Api::<Secret>::namespaced(client.clone(), HOME).list(&its_own).await?;
-    let secrets: Vec<_> = secrets.iter().map(|secret| serde_json::json!(secret)).collect();
-    match decode_inventory(application_uid, &secrets) {
-        Ok(loaded) if !loaded.damaged => Ok(loaded.inventory),
-        Ok(_) => Err(Error::new(ErrorKind::Invalid, "the inventory is damaged, so nothing is deleted")),
-        Err(error) => Err(Error::new(ErrorKind::Invalid, error.to_string())),
-    }
 }
 
 /// Releases the hold, if `id` is still its id.

@@ -5,6 +5,7 @@
 mod error;
 mod fleet;
 mod hold;
+mod inventory;
 mod kinds;
 mod request;
 mod row;
@@ -12,8 +13,9 @@ mod tree;
 
 pub use error::{Error, ErrorKind};
 pub use fleet::{Change, Selection, application, list, list_whole, not_found, row, watch, watch_whole};
-pub use hold::{Approved, Held, approve, held, inventory, is_approved};
+pub use hold::{Approved, Held, approve, held, is_approved};
+pub use inventory::{inventories, inventory};
 pub use kinds::Kinds;
 pub use request::{Ask, ask};
 pub use row::{Row, RowDestination, RowHold, RowSource};
-pub use tree::{Mark, Node, Presence, Tree, tree};
+pub use tree::{Mark, Node, Presence, Tree, id_of, tree};

@@ -87,7 +87,10 @@ impl Row {
 impl From<&Destination> for RowDestination {
     fn from(it: &Destination) -> Self {
         let cluster = [&it.name, &it.server].into_iter().find(|name| !it.is_local() && !name.is_empty());
-        Self { cluster: cluster.cloned().unwrap_or_default(), namespace: it.namespace.clone() }
+        Self {
+            cluster: cluster.map(|it| holdfast_source::redact_url(it)).unwrap_or_default(),
+            namespace: it.namespace.clone(),
+        }
     }
 }
 

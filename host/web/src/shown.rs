@@ -29,7 +29,7 @@ pub struct Summary<'a> {
     /// Of the first source that is more than a `ref`.
     repository: &'a str,
     path: &'a str,
-    cluster: String,
+    cluster: &'a str,
     /// The destination's namespace.
     target: &'a str,
 }
@@ -52,7 +52,7 @@ impl<'a> Summary<'a> {
             objects: row.objects,
             repository: source.map_or("", |it| &it.repo_url),
             path: source.map_or("", |it| if it.chart.is_empty() { &it.path } else { &it.chart }),
-            cluster: redact_url(&row.destination.cluster),
+            cluster: &row.destination.cluster,
             target: &row.destination.namespace,
         }
     }

@@ -61,3 +61,13 @@ fn a_folder_is_imported_whole_or_not_at_all_and_secrets_only_on_request() {
     assert_eq!(objects[0]["stringData"]["password"], "hunter2");
     assert_eq!(objects[1]["spec"]["source"]["plugins"], json!([{"name": "jsonnet"}]));
 }
+
+#[test]
+fn a_password_in_a_url_is_printed_only_on_request() {
+    let repo = Repo::default();
+    repo.write("web.json", application("web", "https://ci:hunter2@git.example.com/a.git", "shop").to_string());
+    let (code, printed, report) = holdfast(&repo, "import web.json");
+    assert!(code != 0 && printed.is_empty() && !report.contains("hunter2"), "{report}");
+    assert_has(&report, &["has a credential in its repoURL"]);
+    assert_has(&holdfast(&repo, "import web.json --show-secrets").1, &["ci:hunter2@"]);
+}

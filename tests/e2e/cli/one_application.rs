@@ -79,6 +79,7 @@ fn a_hold_is_listed_as_far_as_the_user_may_see() {
     let listed = |text: &str| text.lines().filter(|line| line.starts_with("  ConfigMap ")).count();
 
     let whole = printed(&scene, "why web");
+    assert_eq!(printed(&scene, "why application.holdfast.dev/web").lines().count(), whole.lines().count());
     assert!(listed(&whole) == 203 && whole.contains("/c203:") && !whole.contains("only those who"), "{whole}");
     let part = printed(&scene, &format!("why web {viewer}"));
     assert_eq!(listed(&part), 200);

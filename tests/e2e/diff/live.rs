@@ -106,4 +106,19 @@ fn no_value_from_vault_is_shown_with_or_without_a_token() {
     // The live value is a secret although nothing in git says so any more.
     scene.repo.write("web/c.yaml", config_map("c", "plain")).remove("web/s.yaml");
     assert_says(&without(), 1, &["+  key: plain", "-  image: web-1"], &hidden);
+    scene.declare("web", json!({"suspend": true}));
+    assert_says(&without(), 1, &["+  key: plain", "-  image: web-1"], &hidden);
+}
+
+#[test]
+fn a_generated_value_is_not_shown_once_the_chart_drops_it() {
+    let scene = scene();
+    scene.repo.write("web/Chart.yaml", "apiVersion: v2\nname: web\nversion: 1.0.0\n");
+    let commit = scene.repo.write("web/templates/c.yaml", config_map("c", "{{ randAlpha 24 }}")).commit();
+    scene.declare("web", json!({}));
+    scene.synced("web", &commit);
+    let generated = scene.get("ConfigMap", "c").unwrap()["data"]["key"].as_str().unwrap().to_owned();
+    assert_says(&outcome(&mut diff(&scene, "web")), 0, &[], &["not compared"]);
+    scene.repo.write("web/templates/c.yaml", config_map("c", "plain"));
+    assert_says(&outcome(&mut diff(&scene, "web --root .")), 1, &["+  key: plain", "*** (before)"], &[&generated]);
 }

@@ -107,6 +107,14 @@ fn secrets_are_masked_and_placeholders_stay() {
     repo.write("db/c.yaml", secret("c", "<hunter-4>"));
     let annotated = "name: d\n  annotations: {avp.kubernetes.io/path: kv/data/db}";
     repo.write("web/d.yaml", secret("d", "<short>").replace("name: d", annotated));
+    let exported = "name: e\n  annotations: {kubectl.kubernetes.io/last-applied-configuration: 'data: hunter-5'}";
+    repo.write("db/e.yaml", secret("e", "x").replace("name: e", exported));
+    let child = application("db", json!({"repoURL": "https://me:hunter-6@git.example.com/platform.git"}));
+    repo.write(
+        "db/child.yaml",
+        json!({"apiVersion": "app.k8s.io/v1", "kind": "Application", "metadata": {"name": "f"}, "spec": child["spec"]})
+            .to_string(),
+    );
     for format in ["text", "json", "markdown"] {
         let says = ["<path:kv/data/db#old>", "<path:kv/data/db#new>", "<short>", "*** (before)", "*** (after)"];
         assert_says(&text(&repo, &format!("-o {format}")), 1, &says, &["hunter", "aHVudGVy"]);
@@ -152,8 +160,29 @@ fn it_follows_applications_that_are_added_removed_pinned_or_rendered() {
     repo.remove("apps/db.yaml");
     assert_eq!(from_apps(), lines(1, &["db keep db-0", "db keep db-1", "db keep db-2", "db keep db-3"]));
     repo.commit();
-    repo.remove("web/child.yaml");
+    repo.write("web/broken.yaml", "kind: [");
+    assert_eq!(from_apps(), lines(3, &[]));
+    repo.remove("web/broken.yaml").remove("web/child.yaml");
     assert_eq!(from_apps(), lines(4, &["blog delete post", "web delete blog held"]));
+}
+
+#[test]
+fn no_way_of_writing_an_application_hides_its_change() {
+    let repo = platform();
+    repo.git(&["branch", "1.x"]);
+    declare(&repo, "db", json!({"targetRevision": "1.x"}));
+    let spaced = application("web", json!({})).to_string().replace("\"kind\":", "\"kind\" :\t");
+    repo.remove("apps/web.yaml").write("real/web.yaml", spaced);
+    std::os::unix::fs::symlink("../real/web.yaml", repo.path().join("apps/web.yaml")).unwrap();
+    let mut patch = application("web", json!({}));
+    patch["spec"] = json!({"interval": "5m"});
+    repo.write("apps/a-patch.yaml", patch.to_string()).commit();
+
+    repo.write("db/0.yaml", config_map("db-0", "2")).write("web/0.yaml", config_map("web-0", "2"));
+    let both = lines(1, &["db change db-0", "web change web-0"]);
+    assert_eq!(changes(&mut command(repo.path(), "-f apps --from HEAD")), both);
+    repo.write("real/web.yaml", application("web", json!({"targetRevision": "main"})).to_string());
+    assert_eq!(changes(&mut command(repo.path(), "-f apps --from HEAD")), both);
 }
 
 #[test]

@@ -47,7 +47,7 @@ fn status(number: usize, name: &str, namespace: &str) -> Value {
             let message = format!("MassDeletion at commit {revision:.10}: 6 of 11 objects. To go ahead: {approve}");
             ("OutOfSync", "Healthy", "DeletionHeld", message)
         }
-        7 => ("Unknown", "Healthy", "PluginFailed", format!("apps/{name}/kustomization.yaml:4: there is no base.yaml")),
+        7 => ("Unknown", "Healthy", "PluginError", format!("apps/{name}/kustomization.yaml:4: there is no base.yaml")),
         11 => ("Synced", "Degraded", "Degraded", format!("Deployment {namespace}/{name}: main was OOMKilled at 256Mi")),
         _ => ("Synced", "Healthy", "Synced", String::new()),
     };

@@ -7,7 +7,7 @@ mod source;
 mod sync_policy;
 mod variables;
 
-use holdfast_api::ApplicationSpec;
+use holdfast_api::{ApplicationSpec, MAX_HISTORY};
 use holdfast_manifest::Node;
 pub use own_plugin::stages_of_own_plugin;
 pub use plugin::{DISCOVERED, PluginMap};
@@ -15,8 +15,6 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::{IMAGE_UPDATER, entries, is_zero, items, text};
-
-const MAX_HISTORY: u64 = 50;
 
 #[derive(Clone, Debug)]
 pub struct Converted {

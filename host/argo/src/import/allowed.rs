@@ -2,6 +2,7 @@
 //! project refuses must not come true by way of an import.
 
 use glob::{MatchOptions, Pattern};
+use holdfast_api::Destination;
 use serde_json::Value;
 
 use super::{App, Importer, projects, repositories::comparable};
@@ -31,13 +32,51 @@ impl<'a> Importer<'a> {
         allows(patterns, |pattern| matches(&comparable(pattern), &comparable(url)))
     }
 
-    /// By its namespace alone.
     pub(super) fn allows_destination(&self, app: &App) -> bool {
         let Some(project) = self.project_of(app.given) else { return !self.settings.is_complete };
-        let patterns = items(&project["destinations"]).iter().map(|destination| text(&destination["namespace"]));
-        let owner = self.cluster_of(&app.spec).and_then(|cluster| cluster.get("project"));
-        owner == Some(projects::name_for(app.given))
-            || allows(patterns, |pattern| matches(pattern, &app.spec.destination.namespace))
+        let of_secret = |key| self.cluster_of(&app.spec).and_then(|secret| secret.get(key));
+        let is_its_own = of_secret("project") == Some(projects::name_for(app.given));
+        if project["permitOnlyProjectScopedClusters"] == true && !is_its_own {
+            return false;
+        }
+        let Destination { name, server, namespace } = &app.spec.destination;
+        let (name, server) = match app.spec.destination.is_local() {
+            true => ("in-cluster", "https://kubernetes.default.svc"),
+            false => (name.as_str(), server.as_str()),
+        };
+        let cluster = [("name", of_secret("name").unwrap_or(name)), ("server", of_secret("server").unwrap_or(server))];
+        let mut is_allowed = is_its_own;
+        for rule in items(&project["destinations"]) {
+            let known = cluster.iter().filter(|(_, value)| !value.is_empty());
+            let for_cluster = known.map(|(key, value)| Verdict::of(text(&rule[key]), value)).max();
+            match (for_cluster.unwrap_or(Verdict::Silent), Verdict::of(text(&rule["namespace"]), namespace)) {
+                (Verdict::Silent, _) | (_, Verdict::Silent) => {}
+                (Verdict::Allows, Verdict::Allows) => is_allowed = true,
+                _ => return false,
+            }
+        }
+        is_allowed
+    }
+}
+
+/// What one pattern of a project's destination says of a value.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Verdict {
+    Silent,
+    Allows,
+    Denies,
+}
+
+impl Verdict {
+    fn of(pattern: &str, value: &str) -> Self {
+        let denied = pattern.strip_prefix('!');
+        // Here `*` matches slashes too.
+        let glob = denied.unwrap_or(pattern).replace("**", "*").replace('*', "**");
+        match (matches(&glob, value), denied) {
+            (true, Some(_)) => Self::Denies,
+            (false, None) => Self::Silent,
+            _ => Self::Allows,
+        }
     }
 }
 

@@ -36,6 +36,10 @@ impl<'a> Importer<'a> {
             );
         };
         let subject = secret.subject();
+        if app.tenant.is_some() && !self.allows_destination(app) {
+            let text = format!("its project does not allow its destination, so it is not lent {subject}");
+            return self.note(Topic::LeftOut, &app.subject, text);
+        }
         let data = self.carry(secret, &["name", "server", "config"], &["shard"]);
         let config: Value = secret.get("config").and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
         if !config["awsAuthConfig"].is_null() {

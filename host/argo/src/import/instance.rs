@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use holdfast_api::ARGO_SECRET_TYPE_LABEL;
 use holdfast_manifest::split_api_version;
 use serde_json::Value;
 
-use super::{SECRET_TYPE_LABEL, secrets::Secret};
+use super::secrets::Secret;
 use crate::{GROUP, text};
 
 pub struct Instance<'a> {
@@ -38,7 +39,7 @@ impl<'a> Instance<'a> {
                     this.others.insert((kind, name_of(object)), object);
                     continue;
                 }
-                ("", "Secret") => object["metadata"]["labels"][SECRET_TYPE_LABEL].is_string(),
+                ("", "Secret") => object["metadata"]["labels"][ARGO_SECRET_TYPE_LABEL].is_string(),
                 (GROUP, "AppProject") => true,
                 ("", "ConfigMap") => name_of(object).starts_with("argocd-") || defines_plugin(object),
                 _ => false,

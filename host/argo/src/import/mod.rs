@@ -25,8 +25,6 @@ use crate::{PluginMap, convert_with};
 /// On each object that an import makes: the one of Argo CD's that it stands for.
 pub const IMPORTED_FROM_ANNOTATION: &str = "holdfast.dev/imported-from";
 
-pub const SECRET_TYPE_LABEL: &str = "argocd.argoproj.io/secret-type";
-
 #[derive(Default)]
 pub struct Settings {
     /// Projects, Secrets and settings count only there, as they do for Argo CD.
@@ -88,6 +86,16 @@ struct Importer<'a> {
 /// Objects that are not Argo CD's are passed over.
 pub fn import(objects: &[Value], settings: &Settings) -> Result<Import, String> {
     let instance = Instance::of(objects, &settings.argocd_namespace)?;
+    // It would be taken for the one that allows everything.
+    let is_default_project = |object: &&Value| object["kind"] == "AppProject" && name_of(object) == "default";
+    if let Some(project) =
+        objects.iter().find(is_default_project).filter(|_| instance.get("AppProject", "default").is_none())
+    {
+        let (there, here) = (crate::text(&project["metadata"]["namespace"]), &settings.argocd_namespace);
+        return Err(format!(
+            "the AppProject default is in {there}, not {here}; if Argo CD is there, pass --argocd-namespace {there}"
+        ));
+    }
     let mut importer = Importer { instance: &instance, settings, notes: <_>::default(), secrets: <_>::default() };
     let mut places = BTreeMap::<_, Vec<App>>::new();
     for given in importer.chosen()? {
@@ -168,6 +176,9 @@ impl<'a> Importer<'a> {
     fn app(&mut self, given: &'a Value, subject: &str) -> Result<App<'a>, String> {
         if name_of(given).is_empty() {
             return Err("it has no metadata.name".to_owned());
+        }
+        if name_of(given).len() > 253 || !name_of(given).split('.').all(tenants::is_plain) {
+            return Err("its name is not made of lower-case letters, digits, - and .".to_owned());
         }
         self.check_source_namespace(given)?;
         let converted = convert_with(given, &self.settings.plugins)?;

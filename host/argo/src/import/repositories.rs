@@ -1,5 +1,7 @@
 //! Finds a repository's credentials as Argo CD does, and adds the host keys and certificates that it keeps apart.
 
+use holdfast_api::trimmed_url;
+
 use super::{
     App, Importer, Topic, projects,
     secrets::{Data, Lent, Secret},
@@ -116,12 +118,8 @@ impl<'a> Importer<'a> {
 
 /// Whether the controller, which is stricter about spelling, would choose the Secret for the URL too.
 fn is_spelled_alike(secret: &Secret, url: &str) -> bool {
-    let own = trimmed(secret.get("url").unwrap_or_default());
-    trimmed(url).strip_prefix(own).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-}
-
-fn trimmed(url: &str) -> &str {
-    url.trim_end_matches('/').trim_end_matches(".git")
+    let own = trimmed_url(secret.get("url").unwrap_or_default());
+    trimmed_url(url).strip_prefix(own).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 fn is_ssh(url: &str) -> bool {
@@ -130,7 +128,7 @@ fn is_ssh(url: &str) -> bool {
 
 /// Argo CD ignores case, `.git`, and which of ssh's two spellings is used.
 pub fn comparable(url: &str) -> String {
-    let url = trimmed(&url.trim().to_lowercase()).to_owned();
+    let url = trimmed_url(&url.trim().to_lowercase()).to_owned();
     match url.strip_prefix("ssh://").or(url.strip_prefix("oci://")) {
         Some(rest) => rest.to_owned(),
         None if is_ssh(&url) => url.replacen(':', "/", 1),

@@ -4,10 +4,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use base64::prelude::*;
-use holdfast_api::{HOME, SHARED_WITH_ANNOTATION};
+use holdfast_api::{ARGO_SECRET_TYPE_LABEL, HOME, SECRET_TYPE_LABEL, SHARED_WITH_ANNOTATION};
 use serde_json::{Value, json};
 
-use super::{App, IMPORTED_FROM_ANNOTATION, Importer, SECRET_TYPE_LABEL, Topic, instance::name_of};
+use super::{App, IMPORTED_FROM_ANNOTATION, Importer, Topic, instance::name_of};
 use crate::{entries, text};
 
 pub type Data = BTreeMap<String, String>;
@@ -45,7 +45,7 @@ impl<'a> Secret<'a> {
             data.insert(key.clone(), value.as_str().map_or_else(|| value.to_string(), str::to_owned));
         }
         data.retain(|_, value| !value.trim().is_empty());
-        Ok(Self { name, kind: text(&object["metadata"]["labels"][SECRET_TYPE_LABEL]), data })
+        Ok(Self { name, kind: text(&object["metadata"]["labels"][ARGO_SECRET_TYPE_LABEL]), data })
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {
@@ -97,7 +97,7 @@ impl Importer<'_> {
             if !lent.shared_with.is_empty() {
                 annotations[SHARED_WITH_ANNOTATION] = Vec::from_iter(lent.shared_with.clone()).join(",").into();
             }
-            let labels = json!({"holdfast.dev/secret-type": lent.kind});
+            let labels = json!({SECRET_TYPE_LABEL: lent.kind});
             let metadata = json!({"name": name, "namespace": HOME, "labels": labels, "annotations": annotations});
             json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": lent.data})
         };

@@ -64,7 +64,8 @@ impl Importer<'_> {
             return advise(format!("Rights in {HOME}, where {} deploys, are an administrator's", app.subject));
         }
         if !is_allowed {
-            return advise(format!("{} deploys to {target}, which its project does not allow", app.subject));
+            let cluster = clusters::remote_name(&app.spec).map(|name| format!(" in {name}")).unwrap_or_default();
+            return advise(format!("{} deploys to {target}{cluster}, which its project does not allow", app.subject));
         }
         if !is_label(target) {
             return;
@@ -100,6 +101,10 @@ pub fn objects(apps: &[App]) -> Vec<Value> {
 
 /// It can name a namespace, and is safe in a command.
 fn is_label(name: &str) -> bool {
-    let is_plain = name.bytes().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == b'-');
-    is_plain && (1..=63).contains(&name.len()) && name.trim_matches('-') == name
+    is_plain(name) && name.len() <= 63
+}
+
+pub fn is_plain(name: &str) -> bool {
+    let is_allowed = |c: u8| c.is_ascii_lowercase() || c.is_ascii_digit() || c == b'-';
+    name.bytes().all(is_allowed) && !name.is_empty() && name.trim_matches('-') == name
 }

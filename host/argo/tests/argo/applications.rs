@@ -110,3 +110,19 @@ fn a_release_that_has_another_applications_name_is_pointed_out() {
     objects.push(config_map("argocd-cm", "application.resourceTrackingMethod: annotation"));
     assert_begin(&notes(&import(&objects), Topic::ToDo), &[]);
 }
+
+#[test]
+fn values_that_are_all_false_or_empty_are_still_values() {
+    let blocks = [
+        "helm: {valuesObject: {ingress: {enabled: false}}}",
+        "helm: {valuesObject: {resources: null, hosts: [], name: ''}}",
+        "kustomize: {commonAnnotations: {a: ''}}",
+        "kustomize: {commonLabels: {a: ''}}",
+    ];
+    for block in blocks {
+        let given = application("web", &format!("source: {{repoURL: r, {block}}}"));
+        assert_eq!(json!(convert(&given).unwrap().spec)["source"], given["spec"]["source"]);
+    }
+    let empty = application("web", "source: {repoURL: r, helm: {valuesObject: {}}, kustomize: {commonLabels: null}}");
+    assert_eq!(json!(convert(&empty).unwrap().spec)["source"], json!({"repoURL": "r"}));
+}

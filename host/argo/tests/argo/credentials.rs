@@ -90,3 +90,30 @@ fn a_clusters_secret_is_shared_and_never_handed_to_a_tenant() {
     assert_eq!(of_kind(&imported, "Application")[0]["spec"]["destination"], json!({}));
     assert!(notes(&imported, Topic::ToDo)[0].starts_with("Application b: no Secret was found for the cluster gone"));
 }
+
+#[test]
+fn a_clusters_secret_is_shared_only_if_the_project_allows_the_destination() {
+    let cases = [
+        ("destinations: [{server: 'https://dev.example.com', namespace: '*'}]", false),
+        ("destinations: [{server: 'https://*.example.com', namespace: 'sh*'}]", true),
+        ("destinations: [{name: prod, namespace: shop}]", true),
+        ("destinations: [{name: prod, namespace: a}, {name: dev, namespace: shop}]", false),
+        ("destinations: [{name: '*', namespace: shop}, {name: '!prod', namespace: '*'}]", false),
+        ("destinations: [{name: '!dev', namespace: '!kube-*'}]", true),
+        ("destinations: [{name: prod, namespace: shop}, {name: dev, namespace: '!shop'}]", true),
+        ("destinations: [{server: '*', namespace: shop}, {server: '*', namespace: '!shop'}]", false),
+        ("destinations: [{server: '*', namespace: shop}], permitOnlyProjectScopedClusters: true", false),
+    ];
+    for (rules, is_allowed) in cases {
+        for cluster in ["name: prod", "server: 'https://prod.example.com'"] {
+            let spec = format!("project: shop, source: {{repoURL: r}}, destination: {{{cluster}, namespace: shop}}");
+            let imported = import(&[
+                secret("prod", "cluster", "name: prod, server: 'https://prod.example.com', config: '{}'"),
+                project("shop", rules),
+                application("web", &spec),
+            ]);
+            let advises_rights = notes(&imported, Topic::ToDo).iter().any(|it| it.contains("create rolebinding"));
+            assert_eq!((secrets(&imported).len() == 1, advises_rights), (is_allowed, is_allowed), "{rules} {cluster}");
+        }
+    }
+}

@@ -93,3 +93,17 @@ fn no_rights_are_suggested_that_the_project_refuses() {
     };
     assert_eq!([commands("sh*"), commands("other"), commands("'!shop'")], [2, 0, 0]);
 }
+
+#[test]
+fn a_default_project_in_another_namespace_is_not_taken_for_an_untouched_one() {
+    let mut restricted = project("default", "sourceRepos: [a]");
+    restricted["metadata"]["namespace"] = "gitops".into();
+    let why = holdfast_argo::import(&[restricted, in_project("web", "default", "r")], &settings()).err().unwrap();
+    assert!(why.ends_with("pass --argocd-namespace gitops"), "{why}");
+}
+
+#[test]
+fn a_name_that_kubernetes_would_refuse_fails() {
+    let imported = import(&["a.b-1", "Web", "a b", "a..b", "{{name}}"].map(|name| in_project(name, "default", "r")));
+    assert_eq!((of_kind(&imported, "Application").len(), notes(&imported, Topic::Failed).len()), (1, 4));
+}

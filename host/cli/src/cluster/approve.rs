@@ -1,9 +1,8 @@
 //! `holdfast approve`.
 
 use anyhow::{Context, bail};
-use holdfast_api::{ObjectNote, command_name};
-use holdfast_objects::ObjectId;
-use holdfast_view::{Approved, Held};
+use holdfast_api::command_name;
+use holdfast_view::{Approved, Held, id_of};
 
 use super::{print, target::App};
 use crate::style::safe;
@@ -47,8 +46,4 @@ pub fn listing(Held { hold, unlisted }: &Held) -> Vec<String> {
         .chain((*unlisted > 0).then_some(more))
         .map(|line| safe(&line).into_owned())
         .collect()
-}
-
-pub fn id_of(note: &ObjectNote) -> ObjectId {
-    ObjectId::new(&note.group, &note.kind, &note.namespace, &note.name)
 }

@@ -1,24 +1,18 @@
 //! Standard output, for people and for programs, and progress on standard error.
 
-use std::{
-    io::{self, Write},
-    time::Duration,
-};
+use std::time::Duration;
 
-use anstream::AutoStream;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::Value;
 
-use crate::{output::Format, style};
+use crate::{
+    output::{self, Format},
+    style,
+};
 
 /// Prints lines that are already safe. Returns whether anyone still reads them.
 pub fn lines(lines: &[String]) -> anyhow::Result<bool> {
-    let mut text = AutoStream::new(Vec::new(), AutoStream::choice(&io::stdout()));
-    lines.iter().try_for_each(|line| writeln!(text, "{line}"))?;
-    match io::stdout().lock().write_all(&text.into_inner()) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
-        other => Ok(other.map(|()| true)?),
-    }
+    output::text(&String::from_iter(lines.iter().flat_map(|line| [line, "\n"])))
 }
 
 pub fn document(value: Value, format: Format) -> anyhow::Result<bool> {

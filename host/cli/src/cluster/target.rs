@@ -7,8 +7,8 @@ use holdfast_api::{Application, HOME};
 use holdfast_view::{Row, Selection};
 use kube::Client;
 
-use super::Connection;
 use crate::completion;
+use crate::connection::Connection;
 
 /// One Application.
 #[derive(clap::Args)]

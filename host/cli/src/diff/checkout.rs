@@ -22,7 +22,7 @@ pub struct Checkout {
     pub root: PathBuf,
     /// Of the repositories that it stands for.
     names: OnceLock<HashSet<String>>,
-    tags: OnceLock<HashSet<String>>,
+    refs: OnceLock<HashSet<String>>,
 }
 
 /// The checkout at one revision.
@@ -32,9 +32,13 @@ pub struct Revision {
     pub opened: Opened,
 }
 
+pub fn is_default_branch(revision: &str) -> bool {
+    matches!(revision.trim_start_matches("refs/heads/"), "" | "HEAD" | "main" | "master")
+}
+
 impl Checkout {
     pub fn new(root: Option<&Path>) -> anyhow::Result<Self> {
-        Ok(Self { root: root::of_checkout(root)?, names: OnceLock::new(), tags: OnceLock::new() })
+        Ok(Self { root: root::of_checkout(root)?, names: OnceLock::new(), refs: OnceLock::new() })
     }
 
     /// With no revision, the work tree.
@@ -100,16 +104,18 @@ impl Checkout {
         !source.is_chart() && self.names.get().is_some_and(|names| names.contains(&repository_name(&source.repo_url)))
     }
 
-    /// A shallow clone may lack the tags, so what looks like a version or a range counts too.
+    /// A shallow clone may lack the tags, so what looks like a version or a range counts too, unless it is a branch.
     fn is_pinned(&self, revision: &str) -> bool {
-        if matches!(revision, "" | "HEAD" | "main" | "master") {
+        if is_default_branch(revision) {
             return false;
         }
-        let tags = || self.git(&["tag"]).ok().flatten().unwrap_or_default().lines().map(str::to_owned).collect();
-        (revision.len() == 40 && revision.bytes().all(|byte| byte.is_ascii_hexdigit()))
-            || revision.starts_with("refs/tags/")
-            || holdfast_versions::Range::parse(revision).is_ok()
-            || self.tags.get_or_init(tags).contains(revision)
+        let list = || self.git(&["for-each-ref", "--format=%(refname)"]).ok().flatten().unwrap_or_default();
+        let refs = self.refs.get_or_init(|| list().lines().map(str::to_owned).collect());
+        let is_under = |prefix: &str| refs.contains(&format!("refs/{prefix}/{revision}"));
+        let is_version =
+            holdfast_versions::Range::parse(revision).is_ok() && !is_under("heads") && !is_under("remotes/origin");
+        let is_commit = revision.len() == 40 && revision.bytes().all(|byte| byte.is_ascii_hexdigit());
+        is_commit || is_version || revision.starts_with("refs/tags/") || is_under("tags")
     }
 
     /// Git reads revisions and remotes as its user has configured them. `None` if it fails.

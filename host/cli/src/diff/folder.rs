@@ -45,19 +45,22 @@ impl Place {
         let (tree, mut objects, mut found) =
             (self.outside.as_deref().unwrap_or(checkout), Vec::new(), Found::default());
         collect(tree, &self.path, &mut objects)?;
-        let (applications, others): (Vec<_>, Vec<_>) = objects.into_iter().partition(is_application);
+        let (mut applications, others): (Vec<_>, Vec<_>) = objects.into_iter().partition(is_application);
+        // One that names no repository is a patch, if there is another for it to patch.
+        let is_partial = |it: &Node| it.at(&["spec", "source", "repoURL"]).or(it.at(&["spec", "sources"])).is_none();
+        applications.sort_by_key(is_partial);
         for application in applications {
             let key = key_of(&application, namespace);
             if let Some(other) = found.applications.get(&key) {
                 ensure!(
-                    *other == application,
+                    *other == application || is_partial(&application),
                     "Application {} is declared at {} and differently at {}; give -f the folder of one cluster",
                     key.1,
                     other.origin,
                     application.origin
                 );
             }
-            found.applications.insert(key, application);
+            found.applications.entry(key).or_insert(application);
         }
         for (namespace, _) in found.applications.keys() {
             if !found.beside.contains_key(namespace) {
@@ -91,10 +94,10 @@ fn collect(tree: &dyn Tree, path: &str, objects: &mut Vec<Node>) -> anyhow::Resu
         let path = if path.is_empty() { entry.name.clone() } else { format!("{path}/{}", entry.name) };
         match entry.kind {
             Kind::Directory => collect(tree, &path, objects)?,
-            Kind::File if [".yaml", ".yml", ".json"].iter().any(|end| path.ends_with(end)) => {
-                read(tree, &path, objects)?
-            }
-            Kind::File | Kind::Symlink => {}
+            _ if ![".yaml", ".yml", ".json"].iter().any(|end| path.ends_with(end)) => {}
+            // A link that leaves the repository is nothing that a commit could deploy.
+            Kind::Symlink if tree.stat(&path).is_err() => {}
+            Kind::File | Kind::Symlink => read(tree, &path, objects)?,
         }
     }
     Ok(())
@@ -105,10 +108,11 @@ fn read(tree: &dyn Tree, path: &str, objects: &mut Vec<Node>) -> anyhow::Result<
     let Some(file) = tree.read(path)? else { return Ok(()) };
     // Without its zeros, UTF-16 shows enough to be refused by name.
     let text = String::from_utf8_lossy(&file.bytes).replace('\0', "");
+    let around = |c: char| c.is_whitespace() || c == '"' || c == '\'';
     let declares = |kind: &str| {
-        let kinds = text.split("kind").skip(1).filter_map(|rest| rest.trim_start_matches('"').strip_prefix(':'));
+        let kinds = text.split("kind").skip(1).filter_map(|rest| rest.trim_start_matches(around).strip_prefix(':'));
         kinds
-            .filter_map(|rest| rest.trim_start_matches([' ', '"', '\'']).strip_prefix(kind))
+            .filter_map(|rest| rest.trim_start_matches(around).strip_prefix(kind))
             .any(|rest| !rest.starts_with(char::is_alphanumeric))
     };
     let has_application = declares("Application") && (text.contains("holdfast.dev/") || text.contains("argoproj.io/"));

@@ -11,6 +11,9 @@ use similar::TextDiff;
 /// Past this, the hunks are right but not the shortest.
 const PATIENCE: Duration = Duration::from_secs(2);
 
+/// It holds a whole manifest, and so a Secret's data.
+pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
 /// The annotation under which `<KEY>` is a placeholder too.
 pub const VAULT_PATH: &str = "avp.kubernetes.io/path";
 
@@ -36,9 +39,14 @@ pub fn hunks(id: &ObjectId, before: Option<Value>, mut after: Value, secrecy: &S
             mask(before, after, is_secret);
         });
     }
+    if id.group_kind() == ("", "Secret") {
+        let pointer = format!("/metadata/annotations/{}", LAST_APPLIED.replace('/', "~1"));
+        mask(before.pointer_mut(&pointer), after.pointer_mut(&pointer), [true, true]);
+    } else if id.kind == "Application" {
+        [&mut before, &mut after].into_iter().for_each(hide_passwords_in_urls);
+    }
     walk(Some(&mut before), Some(&mut after), &mut |before, after| {
-        let [was, is] =
-            [&before, &after].map(|value| value.as_deref().map(text).filter(|text| !text.starts_with(MASK)));
+        let [was, is] = [&before, &after].map(|value| value.as_deref().map(text).filter(|text| !is_mask(text)));
         let is_secret = is.as_ref().is_some_and(|text| secrecy.covers(text));
         let is_unknown = |text: &String| was != is && secrecy.public.is_some_and(|public| !public.contains(text));
         let was_secret = was.as_ref().is_some_and(|text| is_secret || secrecy.covers(text) || is_unknown(text));
@@ -97,6 +105,21 @@ fn is_placeholder(value: &Value, has_path: bool) -> bool {
         .filter(|text| has_path || stands_for_secret(text))
         .and_then(|it| it.strip_prefix('<')?.strip_suffix('>'));
     inside.is_some_and(|inside| !inside.contains(['<', '>']))
+}
+
+fn hide_passwords_in_urls(value: &mut Value) {
+    if let Some(Value::String(url)) = value.get_mut("repoURL") {
+        *url = holdfast_source::redact_url(url);
+    }
+    match value {
+        Value::Object(fields) => fields.values_mut().for_each(hide_passwords_in_urls),
+        Value::Array(items) => items.iter_mut().for_each(hide_passwords_in_urls),
+        _ => {}
+    }
+}
+
+fn is_mask(text: &str) -> bool {
+    matches!(text.strip_prefix(MASK), Some("" | " (before)" | " (after)"))
 }
 
 /// Values that differ still differ afterwards.

@@ -9,14 +9,11 @@ mod print;
 mod report;
 mod revisions;
 
-use std::{
-    io::{self, Write},
-    path::PathBuf,
-};
+use std::path::PathBuf;
 
 pub use self::live::of_application;
 use self::report::Report;
-use crate::{Exit, cluster::Filter, local::Settings};
+use crate::{Exit, cluster::Filter, local::Settings, output, style};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -75,12 +72,10 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let text = match format {
         Format::Text => print::text(&report),
         Format::Markdown => print::markdown(&report),
-        Format::Json => serde_json::to_string_pretty(&report)? + "\n",
+        Format::Json => style::safe_json(&serde_json::to_string_pretty(&report)?).into_owned() + "\n",
     };
-    match anstream::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => exit(&report),
-    }
+    output::text(&text)?;
+    exit(&report)
 }
 
 /// The report has said why.

@@ -12,7 +12,7 @@ use kube::{
 };
 use serde_json::{Value, json};
 
-use crate::{cluster::plain, style};
+use crate::{connection::plain, output::say, style};
 
 const MANAGER: &str = "holdfast-import";
 const AT_ONCE: usize = 16;
@@ -51,7 +51,7 @@ pub async fn create(client: &Client, objects: &[Value]) -> anyhow::Result<()> {
     for (object, live) in objects.iter().zip(existing) {
         let done = write(&api(client, object), object, live).await;
         let done = done.with_context(|| format!("cannot write {}; mend that and run this again", describe(object)))?;
-        println!("{} {done}", style::safe(&describe(object)));
+        say(format!("{} {done}", style::safe(&describe(object))))?;
     }
     Ok(())
 }

@@ -1,12 +1,12 @@
 //! Reads Argo CD's resources from a cluster.
 
 use anyhow::{Context, bail};
-use holdfast_argo::SECRET_TYPE_LABEL;
+use holdfast_api::ARGO_SECRET_TYPE_LABEL;
 use kube::{Client, api::ListParams};
 use serde_json::{Value, json};
 
 use super::{Given, api};
-use crate::cluster::plain;
+use crate::connection::plain;
 
 const ARGO: &str = "argoproj.io/v1alpha1";
 const PAGE: u32 = 500;
@@ -45,7 +45,7 @@ pub async fn read(client: &Client, namespace: &str) -> anyhow::Result<Given> {
 async fn list(client: &Client, api_version: &str, kind: &str, namespace: Option<&str>) -> kube::Result<Vec<Value>> {
     let (api, mut objects) = (api(client, api_version, kind, namespace), Vec::new());
     let mut params = ListParams::default().limit(PAGE);
-    params.label_selector = (kind == "Secret").then(|| SECRET_TYPE_LABEL.to_owned());
+    params.label_selector = (kind == "Secret").then(|| ARGO_SECRET_TYPE_LABEL.to_owned());
     loop {
         let page = api.list(&params).await?;
         for mut object in page.items.into_iter().map(|object| json!(object)) {

@@ -16,7 +16,7 @@ use kube::{
 };
 
 use crate::{
-    cluster::Connection,
+    connection::Connection,
     key_value,
     output::{self, Format},
 };
@@ -88,6 +88,12 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         apply::create(&args.connection.client().await?, &objects).await?;
     } else {
         // What is printed is likely to be committed.
+        if let Some(object) = objects.iter().find(|object| !args.show_secrets && has_password_in_url(object)) {
+            let which = apply::describe(object);
+            bail!(
+                "{which} has a credential in its repoURL. Move it to a repository Secret, or pass --apply or --show-secrets"
+            );
+        }
         for secret in objects.extract_if(.., |object| object["kind"] == "Secret" && !args.show_secrets) {
             let text = "it is not printed; --apply creates it, and --show-secrets prints it".to_owned();
             notes.insert(Note { topic: Topic::ToDo, subject: apply::describe(&secret), text });
@@ -100,6 +106,11 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         bail!("{failed} of the Applications could not be imported");
     }
     Ok(())
+}
+
+fn has_password_in_url(object: &serde_json::Value) -> bool {
+    let sources = object["spec"]["sources"].as_array().into_iter().flatten().chain([&object["spec"]["source"]]);
+    sources.filter_map(|source| source["repoURL"].as_str()).any(|url| holdfast_source::redact_url(url) != url)
 }
 
 fn stages(text: &str) -> Result<(String, Vec<String>), &'static str> {

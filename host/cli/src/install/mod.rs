@@ -17,7 +17,7 @@ use serde_json::json;
 
 use self::manifests::{IMAGE, Manifest};
 use crate::{
-    cluster::{Connection, plain},
+    connection::{Connection, plain},
     output,
 };
 
@@ -54,14 +54,13 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     }
     for manifest in &manifests {
         apply(&client, manifest, args.force_conflicts).await?;
-        println!("applied {manifest}");
+        output::say(format!("applied {manifest}"))?;
     }
-    println!(
+    output::say(format!(
         "\nHoldfast is installed, with the image {image}. Wait for it to start:\n\n    \
          kubectl rollout status deployment/{DEPLOYMENT} -n {HOME}\n\n\
          Then create an Application in {HOME}. `kubectl explain hfapp.spec` describes one."
-    );
-    Ok(())
+    ))
 }
 
 fn image(text: &str) -> Result<String, &'static str> {

@@ -12,7 +12,10 @@ use kube::{
 use serde_json::json;
 
 use super::manifests::{self, Manifest};
-use crate::cluster::{Connection, plain};
+use crate::{
+    connection::{Connection, plain},
+    output::say,
+};
 
 const LOOK_EVERY: Duration = Duration::from_millis(250);
 
@@ -52,8 +55,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
             tokio::time::sleep(LOOK_EVERY).await;
         }
     }
-    println!("Holdfast is uninstalled. What it deployed stays as it is.");
-    Ok(())
+    say("Holdfast is uninstalled. What it deployed stays as it is.")
 }
 
 #[expect(clippy::disallowed_methods, reason = "these are Holdfast's own objects, which no Application need record")]

@@ -1,9 +1,6 @@
 //! `holdfast plugin inspect`.
 
-use std::{
-    io::{self, Write},
-    path::Path,
-};
+use std::path::Path;
 
 use anyhow::anyhow;
 use holdfast_render::{MAX_PLUGIN_BYTES, Renderer};
@@ -11,6 +8,7 @@ use holdfast_source::{Digest, Provenance};
 use serde_json::json;
 
 use super::{Examined, params_help};
+use crate::{output, style::safe_json};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,13 +25,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     let examined = Examined::new(&renderer, &args.plugin, find(&renderer, &args.plugin)?)?;
     let schema = serde_json::from_str(&examined.description.params_schema)
         .map_err(|why| anyhow!("{}: the schema of its params is not JSON: {why}", args.plugin))?;
-    let text = if args.schema { format!("{schema:#}\n") } else { report(&examined, &schema) };
-    // A stranger wrote the schema's text, which must not drive the terminal.
-    let text = text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}");
-    match io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        other => Ok(other?),
-    }
+    output::say(if args.schema { safe_json(&format!("{schema:#}")).into_owned() } else { report(&examined, &schema) })
 }
 
 fn find(renderer: &Renderer, name: &str) -> anyhow::Result<Vec<u8>> {
@@ -63,5 +55,5 @@ fn report(Examined { plugin, description, interfaces }: &Examined, schema: &serd
         lines.push(format!("\n{heading}:{}", if items.is_empty() { " none" } else { "" }));
         lines.extend(items.iter().map(|item| format!("  {item}")));
     }
-    lines.join("\n") + "\n"
+    lines.join("\n")
 }

@@ -15,7 +15,7 @@ use super::{
     Examined, build,
     fixture::{self, Subject},
 };
-use crate::Exit;
+use crate::{Exit, output::say};
 
 const OBJECTS: &str = "expected.yaml";
 const REFUSAL: &str = "expected-error.txt";
@@ -60,19 +60,19 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         let (outcome, again, expected) = (Outcome::of(&first), Outcome::of(&second), Outcome::recorded(dir)?);
         if outcome != again {
             failed += 1;
-            println!("FAILED  {title}: two renders differ\n{}", outcome.diff(&again));
+            say(format!("FAILED  {title}: two renders differ\n{}", outcome.diff(&again)))?;
         } else if expected.as_ref() == Some(&outcome) {
-            println!("ok      {title}");
+            say(format!("ok      {title}"))?;
             continue;
         } else if args.update {
             outcome.record(dir)?;
-            println!("updated {title}/{}", outcome.file);
+            say(format!("updated {title}/{}", outcome.file))?;
         } else {
             failed += 1;
             let expected = expected.unwrap_or(Outcome { file: "nothing recorded", text: String::new() });
-            println!("FAILED  {title}\n{}", expected.diff(&outcome));
+            say(format!("FAILED  {title}\n{}", expected.diff(&outcome)))?;
         }
-        first.messages.iter().for_each(|message| println!("log: {}", message.text));
+        first.messages.iter().try_for_each(|message| say(format!("log: {}", message.text)))?;
     }
     if failed > 0 {
         let all = fixtures.len();

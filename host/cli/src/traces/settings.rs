@@ -30,8 +30,8 @@ impl Settings {
         let Some(url) = url.filter(|_| !is_off) else { return Ok(None) };
         let url = Url::parse(&url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         ensure!(
-            option("PROTOCOL").is_none_or(|protocol| protocol.starts_with("http/")),
-            "traces are sent over HTTP only; set OTEL_EXPORTER_OTLP_PROTOCOL to http/protobuf, and use port 4318"
+            option("PROTOCOL").is_none_or(|protocol| protocol == "http/protobuf"),
+            "traces are sent as protobuf over HTTP only; set OTEL_EXPORTER_OTLP_PROTOCOL to http/protobuf, and use port 4318"
         );
 
         let header = |(name, value): (String, String)| Some((name.parse::<HeaderName>().ok()?, value.parse().ok()?));

@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, sync::Arc};
 
-use holdfast_api::GROUP;
+use holdfast_api::{GROUP, MAX_GENERATIONS};
 use holdfast_objects::ObjectId;
 use holdfast_plan::Child;
 
@@ -11,9 +11,6 @@ use crate::{
     app::{App, Definition},
     outlook::Outlook,
 };
-
-/// Generations of child Applications that are rendered before they exist.
-const MAX_GENERATIONS: usize = 8;
 
 impl Survey<'_> {
     pub(super) async fn prospects(&self, existing: impl Iterator<Item = &Look>) -> Vec<Look> {

@@ -7,7 +7,7 @@ mod reader;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use holdfast_api::{Application, ApplicationStatus, HealthState, KindStatus, MAX_KINDS, MAX_NOTES};
+use holdfast_api::{Application, ApplicationStatus, HealthState, KindStatus, MAX_KINDS, MAX_NOTES, ObjectNote};
 use holdfast_live::HealthChecks;
 use holdfast_objects::ObjectId;
 use holdfast_plan::{APPLICATION_LABEL, application_label};
@@ -107,9 +107,11 @@ fn marks(status: &ApplicationStatus) -> BTreeMap<ObjectId, (Mark, &str)> {
     let held = status.hold.as_ref().map_or(&[][..], |hold| &hold.objects);
     let lists = [(Mark::OutOfSync, &status.out_of_sync[..]), (Mark::Kept, &status.kept), (Mark::Held, held)];
     let marks = lists.into_iter().flat_map(|(mark, notes)| notes.iter().map(move |note| (mark, note)));
-    marks
-        .map(|(mark, it)| (ObjectId::new(&it.group, &it.kind, &it.namespace, &it.name), (mark, &*it.message)))
-        .collect()
+    marks.map(|(mark, it)| (id_of(it), (mark, &*it.message))).collect()
+}
+
+pub fn id_of(note: &ObjectNote) -> ObjectId {
+    ObjectId::new(&note.group, &note.kind, &note.namespace, &note.name)
 }
 
 fn is_cut(status: &ApplicationStatus) -> bool {

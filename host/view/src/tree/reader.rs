@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use futures::{StreamExt, stream};
 use holdfast_live::{HealthChecks, has_health, pod_selector};
-use holdfast_objects::ObjectId;
+use holdfast_objects::{HOOK_ANNOTATIONS, ObjectId};
 use kube::{
     Api, Client, ResourceExt,
     api::{DynamicObject, ListParams, ObjectList, ObjectMeta},
@@ -144,10 +144,7 @@ impl Reader {
         object.metadata.managed_fields = None;
         let json: Value = serde_json::json!(object);
         let id = ObjectId::new(group, kind, &object.namespace().unwrap_or_default(), &object.name_any());
-        let hook = object
-            .annotations()
-            .keys()
-            .any(|key| matches!(key.as_str(), "holdfast.dev/hook" | "argocd.argoproj.io/hook" | "helm.sh/hook"));
+        let hook = object.annotations().keys().any(|key| HOOK_ANNOTATIONS.contains(&key.as_str()));
         let ObjectMeta { uid, owner_references, creation_timestamp, deletion_timestamp, .. } = object.metadata;
         let health = (self.reads_whole(group, kind) || deletion_timestamp.is_some())
             .then(|| self.checks.health(group, kind, &json));

@@ -6,17 +6,14 @@ use anyhow::anyhow;
 use clap_complete::ArgValueCandidates;
 use holdfast_api::{HOME, MAX_NOTES};
 use holdfast_plan::Standing;
-use holdfast_view::{ErrorKind, Row};
+use holdfast_view::{ErrorKind, Row, id_of};
 use kube::Client;
 
 use self::object::{about_object, still_there};
-use super::{
-    Connection,
-    approve::{id_of, listing},
-    describe, print, rows, target,
-};
+use super::{approve::listing, describe, print, rows, target};
 use crate::{
     completion,
+    connection::Connection,
     style::{safe, safe_lines},
 };
 
@@ -34,10 +31,12 @@ pub struct Args {
 
 pub async fn run(Args { subject, namespace, connection }: Args) -> anyhow::Result<()> {
     let (client, spinner) = (connection.client().await?, print::spinner("reading the records"));
+    // As `get -o name` prints it.
+    let subject = subject.strip_prefix("application.holdfast.dev/").unwrap_or(&subject);
     let lines = match subject.split_once('/') {
         None => {
             let name =
-                target::name(&subject).map_err(|why| anyhow!("{why}; to ask about an object, write KIND/NAME"))?;
+                target::name(subject).map_err(|why| anyhow!("{why}; to ask about an object, write KIND/NAME"))?;
             about_application(&client, namespace.as_deref().unwrap_or(HOME), &name).await?
         }
         Some((kind, name)) => {

@@ -1,18 +1,14 @@
 //! Whose an object is, and why it was or was not deleted.
 
-use std::{collections::HashMap, sync::Arc};
+use std::sync::Arc;
 
 use anyhow::bail;
-use holdfast_api::{Application, ApplicationStatus, HOME, command_name};
+use holdfast_api::{ApplicationStatus, HOME, command_name};
 use holdfast_objects::ObjectId;
 use holdfast_plan::{Entry, Inventory, Keep, Standing};
-use holdfast_sync::{INVENTORY_LABEL, decode_inventory};
-use holdfast_view::{Error, ErrorKind, Kinds, Selection};
-use k8s_openapi::api::core::v1::Secret;
-use kube::{Api, Client, ResourceExt, api::ListParams, core::PartialObjectMeta};
+use holdfast_view::{Error, ErrorKind, Kinds, Selection, id_of};
+use kube::{Client, ResourceExt};
 use serde::Deserialize;
-
-use crate::cluster::approve::id_of;
 
 pub async fn about_object(
     client: &Client,
@@ -136,27 +132,11 @@ pub fn still_there(note: &str) -> &str {
 }
 
 async fn inventories(client: &Client) -> Result<Vec<(String, Arc<Inventory>)>, Error> {
-    let (applications, secrets) =
-        (Api::<PartialObjectMeta<Application>>::all(client.clone()), Api::<Secret>::namespaced(client.clone(), HOME));
-    let (all, labelled) =
-        (ListParams::default().match_any(), ListParams::default().match_any().labels(INVENTORY_LABEL));
-    let (applications, secrets) = tokio::try_join!(applications.list(&all), secrets.list(&labelled))?;
-    let names = applications.iter().filter_map(|application| {
-        Some((command_name(&application.namespace()?, &application.name_any()), application.uid()?))
-    });
-    let mut by_uid = HashMap::<_, Vec<_>>::new();
-    for secret in &secrets {
-        by_uid.entry(secret.labels().get(INVENTORY_LABEL)).or_default().push(secret);
-    }
     let mut inventories = Vec::new();
-    for (name, uid) in names {
-        let secrets: Vec<_> = by_uid.get(&Some(&uid)).into_iter().flatten().map(|it| serde_json::json!(it)).collect();
+    for (name, inventory) in holdfast_view::inventories(client).await? {
         // One that cannot be read must not hide the others.
-        match decode_inventory(&uid, &secrets) {
-            Ok(loaded) if loaded.damaged => {
-                eprintln!("holdfast: {name}: the inventory is damaged, so nothing is deleted")
-            }
-            Ok(loaded) => inventories.push((name, loaded.inventory)),
+        match inventory {
+            Ok(inventory) => inventories.push((name, inventory)),
             Err(error) => eprintln!("holdfast: {name}: {error}"),
         }
     }

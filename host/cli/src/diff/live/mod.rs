@@ -14,7 +14,7 @@ use holdfast_render::{Level, Lifetime};
 use holdfast_sync::{Cluster, Ledger};
 use kube::{Api, ResourceExt};
 
-use self::surroundings::{Made, Surroundings};
+use self::surroundings::{LastSync, Made, Surroundings, uses_secrets};
 use super::{
     Args,
     checkout::{Checkout, Revision, WORK_TREE},
@@ -23,7 +23,7 @@ use super::{
     report::{AppDiff, Report},
 };
 use crate::{
-    cluster::plain,
+    connection::plain,
     local::{Local, Opened, Settings, Subject},
 };
 
@@ -163,19 +163,19 @@ impl Session {
                 bail!("it deploys to {name}; run `holdfast diff` with that cluster's --destination-context")
             }
         };
-        let around = Surroundings::read(&self.home, cluster, &case.namespace, case.subject, stored.as_ref()).await?;
-        let (this, earlier) = (self.clone(), stored.clone());
+        let inventory = match stored.as_ref().and_then(ResourceExt::uid) {
+            Some(uid) => Ledger::load(&self.home, &uid).await.ok().map(|loaded| loaded.inventory),
+            None => Some(<_>::default()),
+        };
+        let last_sync = stored.as_ref().and_then(|stored| LastSync::of(stored, inventory.as_deref()));
+        let around = Surroundings::read(&self.home, cluster, &case.namespace, case.subject, last_sync.as_ref()).await?;
+        let (this, earlier) = (self.clone(), last_sync.clone());
         let render = move || {
-            let opened = around
-                .subject
-                .spec
-                .all_sources()
-                .iter()
-                .map(|source| this.open(&around.subject, source))
-                .collect::<Result<Vec<_>, _>>()?;
+            let open = |source| this.open(&around.subject, source);
+            let opened: Vec<_> = around.subject.spec.all_sources().iter().map(open).collect::<Result<_, _>>()?;
             let commits: Vec<_> = opened.iter().map(|opened| (opened.commit)().unwrap_or_default()).collect();
             let made = around.render(&this.local, &opened);
-            let synced = earlier.as_ref().and_then(|stored| this.synced(&around, stored));
+            let synced = earlier.and_then(|earlier| this.render_again(&around, &earlier));
             Ok::<_, Refusal>((commits.join(","), made, synced, around.has_lent_secrets()))
         };
         let (commit, Made { rendering, unknown, message }, synced, has_lent_secrets) =
@@ -190,28 +190,22 @@ impl Session {
         let target = Arc::new(fit(&rendering.result?, &spec)?);
 
         // Whatever the last sync put there may be a secret, unless its render is known to have had none.
-        let had_secrets =
-            has_lent_secrets || stored.iter().map(|it| &it.spec).chain([&spec]).any(surroundings::uses_secrets);
+        let is_suspect = |last: &LastSync| synced.is_none() || !last.is_certain || uses_secrets(&last.spec);
+        let had_secrets = has_lent_secrets || uses_secrets(&spec) || last_sync.as_ref().is_some_and(is_suspect);
         let texts = synced.iter().flat_map(Rendered::objects).flat_map(|object| object.texts());
         let public: Option<HashSet<_>> = had_secrets.then(|| texts.map(str::to_owned).collect());
         let comparison = objects::Comparison { cluster, spec: &spec, unknown, public: public.as_ref() };
 
-        let inventory = match stored.as_ref().and_then(ResourceExt::uid) {
-            Some(uid) => Ledger::load(&self.home, &uid).await.ok(),
-            None => Some(<_>::default()),
-        };
-        let is_recorded = inventory.is_some();
-        match (inventory, stored.as_ref().zip(synced.as_ref())) {
-            (Some(loaded), _) => forecast.inventory = (*loaded.inventory).clone(),
-            (None, Some((stored, synced))) => forecast.start_from(&fit(synced, &stored.spec)?),
+        match (&inventory, last_sync.as_ref().zip(synced.as_ref())) {
+            (Some(inventory), _) => forecast.inventory.clone_from(inventory),
+            (None, Some((last, synced))) => forecast.start_from(&fit(synced, &last.spec)?),
             (None, None) => {
                 forecast.diff.messages.push("What it would delete is not known: its inventory cannot be read.".into())
             }
         }
-        let previous = stored.and_then(|it| it.status?.history.pop()).map(|it| it.revision).unwrap_or_default();
-        forecast.aim_at(target.clone(), [&previous, &commit]);
+        forecast.aim_at(target.clone(), [last_sync.as_ref().map_or("", |last| &last.commit), &commit]);
         comparison.compare(&target, forecast).await?;
-        comparison.read_departures(forecast, is_recorded).await
+        comparison.read_departures(forecast, inventory.is_some()).await
     }
 
     fn open(&self, subject: &Subject, source: &Source) -> Result<Opened, Refusal> {
@@ -223,9 +217,9 @@ impl Session {
     }
 
     /// A preview of what was last synced, if that can still be rendered.
-    fn synced(&self, around: &Surroundings, stored: &Application) -> Option<Rendered> {
-        let subject = Subject { spec: stored.spec.clone(), ..around.subject.clone() };
-        let commits = stored.status.as_ref()?.history.last()?.revision.split(',');
+    fn render_again(&self, around: &Surroundings, last: &LastSync) -> Option<Rendered> {
+        let (subject, commits) =
+            (Subject { spec: last.spec.clone(), ..around.subject.clone() }, last.commit.split(','));
         let open = |(source, commit): (&Source, &str)| {
             let source = Source { target_revision: commit.to_owned(), ..source.clone() };
             match &self.checkout {
@@ -234,6 +228,7 @@ impl Session {
             }
         };
         let opened: Vec<_> = subject.spec.all_sources().iter().zip(commits).map(open).collect::<Option<_>>()?;
+        around.note_secrets_of(&self.local, &subject, &opened);
         around.preview(&self.local, &subject, &opened).result.ok()
     }
 }

@@ -13,13 +13,13 @@ use serde_json::Value;
 use super::surroundings::Unknown;
 use crate::diff::{
     forecast::Forecast,
-    masking::{Secrecy, VAULT_PATH, borrow_unknown, hunks},
+    masking::{LAST_APPLIED, Secrecy, VAULT_PATH, borrow_unknown, hunks},
     report::{Action, Change},
 };
 
-/// Earlier deployers' notes to themselves. The first holds a whole manifest, and so a Secret's data.
+/// Earlier deployers' notes to themselves.
 const DEPLOYERS_MARKS: [(&str, &str); 4] = [
-    ("annotations", "kubectl.kubernetes.io/last-applied-configuration"),
+    ("annotations", LAST_APPLIED),
     ("annotations", "argocd.argoproj.io/tracking-id"),
     ("annotations", "argocd.argoproj.io/installation-id"),
     ("labels", "argocd.argoproj.io/instance"),
@@ -99,16 +99,19 @@ impl Comparison<'_> {
             match self.cluster.preview(wanted, manifest.clone(), live.as_ref(), settings, heals).await {
                 Err(error) if error.code == 409 && attempt < ATTEMPTS => attempt += 1,
                 Err(error) if matches!(error.code, 0 | 429) => return Err(error),
-                previewed => break (live, manifest, Redactor::new(borrowed), previewed),
+                previewed => break (live, manifest, borrowed, previewed),
             }
         };
+        // The server's message may quote part of a live secret, which no mask would find.
+        let why =
+            |error: &ApiError| if borrowed.is_empty() { error.to_string() } else { format!("status {}", error.code) };
         let note = match &previewed {
-            Err(error) if error.is_immutable() => format!("it needs re-creation: {error}"),
+            Err(error) if error.is_immutable() => format!("it needs re-creation: {}", why(error)),
             // The sync itself may bring its namespace or its kind.
-            Err(error) if live.is_some() || !error.lacks_something() => format!("the dry run failed: {error}"),
+            Err(error) if live.is_some() || !error.lacks_something() => format!("the dry run failed: {}", why(error)),
             _ => String::new(),
         };
-        let (note, secrecy) = (borrowed.mask(&note), Secrecy { redactor, public: self.public, borrowed });
+        let secrecy = Secrecy { redactor, public: self.public, borrowed: Redactor::new(borrowed) };
         let Some(live) = live else {
             return Ok(Some(Change::new(Action::Create, id, hunks(id, None, manifest, &secrecy), note)));
         };

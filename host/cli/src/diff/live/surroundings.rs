@@ -8,10 +8,11 @@ use std::{
     },
 };
 
-use holdfast_api::{Application, ApplicationSpec, HOME, Stage};
-use holdfast_controller::{SECRET_TYPE_LABELS, cluster_facts, stored_seed};
+use holdfast_api::{Application, ApplicationSpec, HOME, SECRET_TYPE_LABELS, Stage, SyncState};
+use holdfast_controller::{cluster_facts, stored_seed};
 use holdfast_manifest::split_api_version;
 use holdfast_objects::Reason;
+use holdfast_plan::Inventory;
 use holdfast_render::{Context, Live, Lookup, Rendering, Seed, Seeds};
 use holdfast_sync::Cluster;
 use k8s_openapi::api::core::v1::{ConfigMap, Secret};
@@ -20,7 +21,7 @@ use serde_json::Value;
 use tokio::runtime::Handle;
 
 use crate::{
-    cluster::plain,
+    connection::plain,
     local::{Local, Opened, Subject, offline::throwaway_seed, secrets::Environment},
 };
 
@@ -55,6 +56,29 @@ pub enum Unknown {
     Derived,
 }
 
+/// What the live objects were rendered from.
+#[derive(Clone)]
+pub struct LastSync {
+    pub spec: ApplicationSpec,
+    pub commit: String,
+    /// Without the inventory the present spec stands in, and it may have been edited since.
+    pub is_certain: bool,
+}
+
+impl LastSync {
+    pub fn of(stored: &Application, inventory: Option<&Inventory>) -> Option<Self> {
+        if let Some(release) = inventory.and_then(|inventory| inventory.history.last()) {
+            let spec =
+                ApplicationSpec { source: None, sources: release.version.sources.to_vec(), ..stored.spec.clone() };
+            return Some(Self { spec, commit: release.version.commit.clone(), is_certain: true });
+        }
+        let status = stored.status.as_ref()?;
+        let is_certain =
+            status.sync.status == SyncState::Synced && Some(status.observed_generation) == stored.metadata.generation;
+        Some(Self { spec: stored.spec.clone(), commit: status.history.last()?.revision.clone(), is_certain })
+    }
+}
+
 fn stages(spec: &ApplicationSpec) -> impl Iterator<Item = Stage> {
     spec.all_sources().iter().flat_map(|source| source.stages().unwrap_or_default())
 }
@@ -74,9 +98,9 @@ impl Surroundings {
         cluster: &Cluster,
         namespace: &str,
         mut subject: Subject,
-        stored: Option<&Application>,
+        last_sync: Option<&LastSync>,
     ) -> anyhow::Result<Self> {
-        let all: Vec<_> = stored.iter().map(|it| &it.spec).chain([&subject.spec]).flat_map(stages).collect();
+        let all: Vec<_> = last_sync.iter().map(|it| &it.spec).chain([&subject.spec]).flat_map(stages).collect();
         let mut config_maps = (*subject.config_maps).clone();
         for name in all.iter().flat_map(Stage::config_maps).filter(|name| !subject.config_maps.contains_key(name)) {
             let found = Api::<ConfigMap>::namespaced(home.client(), namespace).get_opt(&name).await.map_err(plain)?;
@@ -137,6 +161,11 @@ impl Surroundings {
 
     pub fn preview(&self, local: &Local, subject: &Subject, opened: &[Opened]) -> Rendering {
         local.render(subject, opened, |context| Context { is_preview: true, ..self.context(context) })
+    }
+
+    /// A preview never asks for the seed, so only a real render shows whether a chart generates values.
+    pub fn note_secrets_of(&self, local: &Local, subject: &Subject, opened: &[Opened]) {
+        local.render(subject, opened, |context| self.context(context));
     }
 
     /// Whether any render so far has used the seed or looked for a live Secret.

@@ -9,23 +9,21 @@ use std::{
     thread,
 };
 
-use holdfast_api::Source;
+use anyhow::bail;
+use holdfast_api::{GROUP, MAX_GENERATIONS, Source};
 use holdfast_manifest::Node;
-use holdfast_objects::{Reason, Refusal};
+use holdfast_objects::{Object, Reason, Refusal};
 use holdfast_plan::{HashKey, Target};
 use holdfast_render::{Context, Message, Rendering, Seed};
 
 use super::scopes;
 use crate::{
     diff::{
-        checkout::{Checkout, Revision},
+        checkout::{Checkout, Revision, is_default_branch},
         folder::{Found, Key, Place, key_of},
     },
     local::{Local, Subject, declared::is_application},
 };
-
-/// Of Applications that render Applications.
-const MAX_GENERATIONS: usize = 8;
 
 pub type Fleet = BTreeMap<Key, App>;
 
@@ -33,6 +31,8 @@ pub struct App {
     pub subject: Subject,
     /// `None` if nothing of it is in the checkout and it has not changed, so that it need not be fetched.
     rendering: Option<Rendering>,
+    /// The Application that renders it.
+    parent: Option<Key>,
 }
 
 pub struct Revisions<'a> {
@@ -50,7 +50,7 @@ pub fn threads() -> usize {
 impl App {
     fn declared(found: &Found, key: &Key, manifest: &Node) -> Self {
         match found.beside(key).subject(manifest) {
-            Ok(subject) => Self { subject, rendering: None },
+            Ok(subject) => Self { subject, rendering: None, parent: None },
             Err(why) => {
                 let rendering = Some(Rendering::refused(Reason::InvalidSpec.because(format!("{why:#}"))));
                 // So that an edit to it is seen as one.
@@ -58,7 +58,7 @@ impl App {
                     project: serde_json::json!(manifest).to_string(),
                     ..<_>::default()
                 };
-                Self { subject: Subject { spec, ..Subject::default() }, rendering }
+                Self { subject: Subject { spec, ..Subject::default() }, rendering, parent: None }
             }
         }
     }
@@ -95,9 +95,32 @@ impl App {
         self.rendering.iter().flat_map(|rendering| rendering.reads.files())
     }
 
-    fn children(&self) -> impl Iterator<Item = Node> {
+    /// One of ours that names no namespace goes to its parent's destination, and one of Argo CD's to `argos`.
+    fn children(&self, argos: &str) -> Vec<(Key, Node)> {
         let objects = self.rendering.iter().flat_map(|rendering| &rendering.result).flat_map(|it| it.objects());
-        objects.filter(|object| object.id.kind == "Application").map(|object| object.node()).filter(is_application)
+        let child = |object: &Object| {
+            let namespace = if object.id.group == GROUP { &self.subject.spec.destination.namespace } else { argos };
+            Some(object.node()).filter(is_application).map(|node| (key_of(&node, namespace), node))
+        };
+        objects.filter(|object| object.id.kind == "Application").filter_map(child).collect()
+    }
+
+    fn is_refused(&self) -> bool {
+        self.rendering.as_ref().is_some_and(|rendering| rendering.result.is_err())
+    }
+}
+
+/// Children that only one side has because their parent is refused on the other are neither new nor gone.
+fn drop_unknown_children(fleets: &mut [Fleet]) {
+    for side in [0, 1] {
+        let (ours, theirs) = (&fleets[side], &fleets[1 - side]);
+        let is_unknown = |key: &&Key| {
+            let mut line =
+                std::iter::successors(Some(*key), |key| ours.get(*key)?.parent.as_ref()).take(MAX_GENERATIONS + 1);
+            !theirs.contains_key(*key) && line.find_map(|key| theirs.get(key)).is_some_and(App::is_refused)
+        };
+        let unknown: Vec<_> = ours.keys().filter(is_unknown).cloned().collect();
+        unknown.iter().for_each(|key| drop(fleets[side].remove(key)));
     }
 }
 
@@ -115,7 +138,7 @@ impl Revisions<'_> {
             .identify(repo_url, fleets.iter().flat_map(Fleet::values).flat_map(|app| app.subject.spec.all_sources()))?;
 
         for _ in 0..MAX_GENERATIONS {
-            let mut children = [Vec::new(), Vec::new()];
+            let mut children = Vec::new();
             for side in [0, 1] {
                 let is_due = |(key, app): &(&Key, &App)| {
                     let is_untouched = fleets[1 - side].get(*key).is_some_and(|other| other.has_settings_of(app));
@@ -127,43 +150,44 @@ impl Revisions<'_> {
                 for (key, rendering) in due.iter().zip(renderings) {
                     let app = fleets[side].get_mut(key).expect("it was due");
                     app.rendering = Some(rendering);
-                    let namespace = &app.subject.spec.destination.namespace;
-                    let namespace = |child: &Node| {
-                        if child.api_version().is_some_and(|it| it.starts_with(holdfast_api::GROUP)) {
-                            namespace
-                        } else {
-                            self.namespace
-                        }
-                        .to_owned()
-                    };
-                    children[side].extend(app.children().map(|child| (key_of(&child, &namespace(&child)), child)));
+                    children.extend(app.children(self.namespace).into_iter().map(|child| (side, key.clone(), child)));
                 }
             }
             let mut has_news = false;
-            for (side, (key, child)) in
-                children.into_iter().enumerate().flat_map(|(side, all)| all.into_iter().map(move |it| (side, it)))
-            {
-                // A parent may patch what a file declares.
-                let app = App::declared(&found[side], &key, &child);
-                if fleets[side].get(&key).is_none_or(|known| known.subject.spec != app.subject.spec) {
-                    has_news = true;
-                    fleets[side].insert(key, app);
+            for (side, parent, (key, child)) in children {
+                let (app, known) = (App::declared(&found[side], &key, &child), fleets[side].get(&key));
+                if known.is_some_and(|known| known.subject.spec == app.subject.spec) {
+                    continue;
                 }
+                // A parent may patch what a file declares, but not what another parent renders.
+                if let Some(other) = known.and_then(|known| known.parent.as_ref()).filter(|other| **other != parent) {
+                    bail!(
+                        "{} and {} render different Applications named {}; give -f the folder of one cluster",
+                        other.1,
+                        parent.1,
+                        key.1
+                    );
+                }
+                has_news = true;
+                fleets[side].insert(key, App { parent: Some(parent), ..app });
             }
             if !has_news {
                 break;
             }
         }
+        drop_unknown_children(&mut fleets);
         Ok(fleets.try_into().unwrap_or_else(|_| unreachable!("there are two sides")))
     }
 
     fn render_one(&self, side: usize, app: &App, earlier: Option<&App>) -> Rendering {
         let subject = &app.subject;
+        let branch =
+            |source: &Source| (!is_default_branch(&source.target_revision)).then(|| source.target_revision.clone());
         // A source that is moved to another branch gets that branch's files.
         let has_switched = |source: &Source| {
             let sources = earlier.map_or(&[][..], |earlier| earlier.subject.spec.all_sources());
             let mut followed = sources.iter().filter(|it| self.checkout.is_followed_by(it)).peekable();
-            followed.peek().is_some() && followed.all(|it| it.target_revision != source.target_revision)
+            followed.peek().is_some() && followed.all(|it| branch(it) != branch(source))
         };
         let open = |source| match self.checkout.is_followed_by(source) && !has_switched(source) {
             true => Ok(self.sides[side].opened.clone()),

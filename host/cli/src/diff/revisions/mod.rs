@@ -33,7 +33,11 @@ pub fn compare(args: &Args, from: &str) -> anyhow::Result<Report> {
     let [before, after] = revisions.render(&Place::of(&checkout, args.file.as_deref())?, args.repo_url.as_deref())?;
 
     let keys: BTreeSet<_> = before.keys().chain(after.keys()).collect();
-    ensure!(!keys.is_empty(), "neither revision has an Application there; name their file or folder with -f");
+    let place = args.file.as_ref().unwrap_or(&checkout.root).display();
+    ensure!(
+        !keys.is_empty(),
+        "neither revision has an Application in {place}; give -f the file or folder that has them"
+    );
     for name in &args.apps.names {
         ensure!(keys.iter().any(|key| key.1 == *name), "neither revision has an Application {name} there");
     }

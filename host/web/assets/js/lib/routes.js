@@ -2,7 +2,7 @@
 
 const named = ({ namespace, name }) => `${encodeURIComponent(namespace)}/${encodeURIComponent(name)}`;
 
-export const appUrl = (app, tab) => `/apps/${named(app)}${tab ? `?tab=${tab}` : ""}`;
+export const appUrl = (app) => `/apps/${named(app)}`;
 export const holdUrl = (app) => `/holds/${named(app)}`;
 export const apiUrl = (app, part = "") => `/api/apps/${named(app)}${part}`;
 
