@@ -9,7 +9,7 @@ use futures::{FutureExt, future::BoxFuture};
 use holdfast_objects::{ObjectId, Refusal};
 use holdfast_plan::{
     Child, Fleet, Target, Version,
-    guard::{Limits, Sibling},
+    guard::{Limits, Siblings},
 };
 use holdfast_sync::{Cluster, Event, World};
 use parking_lot::Mutex;
@@ -79,7 +79,7 @@ impl World for Surroundings<'_> {
         refresh.boxed()
     }
 
-    fn siblings<'a>(&'a self, since: Option<&'a str>) -> BoxFuture<'a, Vec<Sibling>> {
+    fn siblings<'a>(&'a self, since: Option<&'a str>) -> BoxFuture<'a, Siblings> {
         let survey = async move {
             let (siblings, prospects) = self.survey().siblings(since).await;
             self.remembered.lock().prospects = prospects;

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use holdfast_api::ApplicationSpec;
 use holdfast_manifest::{Node, packed::Packed};
-use holdfast_objects::Rendered;
+use holdfast_objects::{ObjectId, Rendered};
 use holdfast_plan::{
     Apis, Applied, Fleet, Inventory, KindInfo, Occasion, Target,
     guard::{self, Facts, Live, Sibling},
@@ -54,8 +54,8 @@ fn plan(table: &mut Table, case: &str, scenes: &Sizes<Scene>) {
         time(|| inventory.note_departures(&scene.after, &COMMIT))
     });
     compare(table, &format!("review, {case}"), scenes, |scene| {
-        let mut inventory = (*scene.marked).clone();
-        time(|| guard::review(&mut inventory, &scene.after, &scene.facts))
+        let (mut inventory, facts) = ((*scene.marked).clone(), scene.facts());
+        time(|| guard::review(&mut inventory, &scene.after, &facts))
     });
     compare(table, &format!("Fleet, {case}"), scenes, |scene| {
         let (mut fleet, app, saved) = (scene.fleet(), "app".into(), Arc::new(synced(&scene.after)));
@@ -84,7 +84,7 @@ struct Scene {
     after: Arc<Target>,
     synced: Arc<Inventory>,
     marked: Arc<Inventory>,
-    facts: Facts,
+    siblings: Vec<Sibling>,
 }
 
 impl Scene {
@@ -94,20 +94,22 @@ impl Scene {
         let synced = Arc::new(synced(&before));
         let mut marked = (*synced).clone();
         marked.note_departures(&after, &COMMIT);
-        let live = marked
-            .departures()
-            .map(|(id, ..)| (id.clone(), Some(Live { uid: id.name.to_string(), ..Live::default() })));
-        let facts = Facts { prune: true, live: live.collect(), siblings, ..Facts::default() };
+        let scene = Self { before, after, synced, marked: Arc::new(marked.clone()), siblings };
+        let review = guard::review(&mut marked, &scene.after, &scene.facts()).unwrap();
+        assert_eq!((review.cleared.len(), marked.held().count()), expected);
+        scene
+    }
 
-        let mut reviewed = marked.clone();
-        let review = guard::review(&mut reviewed, &after, &facts).unwrap();
-        assert_eq!((review.cleared.len(), reviewed.held().count()), expected);
-        Self { before, after, synced, marked: Arc::new(marked), facts }
+    /// New for each run, since a review leaves an index in them.
+    fn facts(&self) -> Facts {
+        let live = |id: &ObjectId| (id.clone(), Some(Live { uid: id.name.to_string(), ..Live::default() }));
+        let live = self.marked.departures().map(|(id, ..)| live(id)).collect();
+        Facts { prune: true, live, siblings: self.siblings.iter().cloned().collect(), ..Facts::default() }
     }
 
     fn fleet(&self) -> Fleet {
         let mut fleet = Fleet::default();
-        let siblings = self.facts.siblings.iter().map(|it| (it.name.as_str(), &it.inventory, it.target.clone()));
+        let siblings = self.siblings.iter().map(|it| (it.name.as_str(), &it.inventory, it.target.clone()));
         for (app, inventory, target) in siblings.chain([("app", &self.synced, Some(self.before.clone()))]) {
             fleet.set_inventory(&app.into(), inventory.clone());
             fleet.set_target(&app.into(), target);

@@ -5,7 +5,7 @@ use std::{collections::HashMap, sync::Arc};
 use holdfast_api::ApplicationSpec;
 use holdfast_plan::{
     Departure, Inventory, Occasion, Standing, Target,
-    guard::{self, Facts, Limits, Live, Sibling},
+    guard::{self, Facts, Limits, Live, Roll, Sibling, Siblings},
 };
 
 use super::report::{Action, AppDiff, Change, Held};
@@ -74,7 +74,7 @@ impl Forecast {
         holdfast_api::server_name(&destination.server) + destination.name.trim_start_matches("in-cluster")
     }
 
-    fn judge(&mut self, target: &Target, siblings: Vec<Sibling>) {
+    fn judge(&mut self, target: &Target, siblings: Siblings) {
         let (limits, prunes) = (Limits::of(&self.spec.guard), self.prunes());
         let facts =
             Facts { now: holdfast_sync::now(), limits, prune: true, siblings, ..std::mem::take(&mut self.facts) };
@@ -99,16 +99,24 @@ impl Forecast {
 pub fn conclude(mut forecasts: Vec<Forecast>) -> Vec<AppDiff> {
     let place = |it: &Forecast| (it.diff.namespace.clone(), it.cluster());
     let siblings: Vec<_> = forecasts.iter().map(|it| (place(it), it.as_sibling())).collect();
-    let mut moves = HashMap::new();
-    for (at, forecast) in forecasts.iter_mut().enumerate() {
+    let mut due = HashMap::<_, Vec<_>>::new();
+    for (at, forecast) in forecasts.iter().enumerate() {
         let is_due =
             |target: &Arc<Target>| forecast.inventory.departures().next().is_some() || !target.children.is_empty();
-        let (namespace, cluster) = &siblings[at].0;
         if let Some(target) = forecast.target.clone().filter(is_due) {
-            let kin = siblings.iter().enumerate().filter(|(other, (place, _))| *other != at && place.0 == *namespace);
-            let kin = kin.map(|(_, (place, sibling))| Sibling { is_elsewhere: place.1 != *cluster, ..sibling.clone() });
-            forecast.judge(&target, kin.collect());
+            due.entry(&siblings[at].0).or_default().push((at, target));
         }
+    }
+    for ((namespace, cluster), due) in due {
+        let kin: Vec<_> = (0..siblings.len()).filter(|at| siblings[*at].0.0 == *namespace).collect();
+        let member = |at: &usize| Sibling { is_elsewhere: siblings[*at].0.1 != *cluster, ..siblings[*at].1.clone() };
+        let roll: Arc<Roll> = Arc::new(kin.iter().map(member).collect());
+        for (at, target) in due {
+            forecasts[at].judge(&target, Siblings::new(roll.clone(), kin.binary_search(&at).ok(), Roll::default()));
+        }
+    }
+    let mut moves = HashMap::new();
+    for (forecast, ((_, cluster), _)) in forecasts.iter().zip(&siblings) {
         let kept = forecast.diff.changes.iter().filter(|change| change.action == Action::Keep);
         moves.extend(kept.map(|change| ((change.id.clone(), cluster.clone()), forecast.diff.name.clone())));
     }

@@ -12,12 +12,16 @@ use crate::{
     outlook::Outlook,
 };
 
+impl Look {
+    pub(super) fn has_children(&self) -> bool {
+        self.outlook.as_deref().and_then(Outlook::target).is_some_and(|target| !target.children.is_empty())
+    }
+}
+
 impl Survey<'_> {
     pub(super) async fn prospects(&self, existing: impl Iterator<Item = &Look>) -> Vec<Look> {
-        let as_parent = |look: &Look| {
-            let has_children = |outlook: &Arc<Outlook>| outlook.target().is_some_and(|it| !it.children.is_empty());
-            look.outlook.clone().filter(|outlook| has_children(outlook) && self.server_of(&look.app).is_empty())
-        };
+        let as_parent =
+            |look: &Look| look.outlook.clone().filter(|_| look.has_children() && self.server_of(&look.app).is_empty());
         let mut parents: Vec<_> = existing.filter_map(as_parent).collect();
         let (mut own, mut names, mut looks) =
             (self.own.filter(|_| self.app.server().is_empty()), HashSet::new(), Vec::new());
@@ -62,12 +66,13 @@ impl Survey<'_> {
     }
 
     /// The names of the child Applications that their parents no longer render.
-    pub(super) fn leaving(&self, looks: &[&Look]) -> HashSet<String> {
+    pub(super) fn leaving<'a>(&self, looks: impl Iterator<Item = &'a Look>) -> HashSet<String> {
         let own = self.shared.inventory(self.app);
         let others =
-            looks.iter().filter_map(|look| Some((&look.sibling.inventory, look.outlook.as_deref()?.target()?)));
+            looks.filter_map(|look| Some((look.sibling.inventory.clone(), look.outlook.as_deref()?.target()?.clone())));
         let mut names = HashSet::new();
-        for (inventory, target) in others.chain(self.own.and_then(Outlook::target).map(|target| (&own, target))) {
+        for (inventory, target) in others.chain(self.own.and_then(Outlook::target).map(|target| (own, target.clone())))
+        {
             let is_dropped = |id: &&ObjectId| id.group_kind() == (GROUP, "Application") && !target.wants(id);
             names.extend(inventory.entries.keys().filter(is_dropped).map(|id| id.name.to_string()));
         }

@@ -3,22 +3,23 @@
 //! The guard does not wait for the others to get round to it. It has them rendered, from the cache where it can,
 //! and child Applications that do not exist yet are rendered from their manifests.
 
+mod census;
 mod children;
 mod touched;
 
 use std::{
-    collections::HashMap,
-    sync::{Arc, Weak},
+    sync::{Arc, OnceLock},
     time::Instant,
 };
 
 use futures::StreamExt;
 use holdfast_api::Source;
-use holdfast_plan::guard::Sibling;
+use holdfast_plan::guard::{Sibling, Siblings};
 use holdfast_render::Reads;
 use holdfast_sync::Cluster;
-use parking_lot::Mutex;
 
+pub use self::census::Censuses;
+use self::census::{Census, roll_of};
 use crate::{
     app::App,
     credentials::repository_name,
@@ -45,27 +46,6 @@ struct Look {
     sibling: Sibling,
 }
 
-/// All that a census depends on: the asker's sources, its commit and its cluster.
-type View = (Subject, Option<String>, Arc<str>);
-
-/// The latest, with when it began.
-type Census = tokio::sync::Mutex<Option<(Instant, Arc<[Look]>)>>;
-
-/// One tenant's. Each lasts only while someone waits for it.
-#[derive(Default)]
-pub struct Censuses(Mutex<HashMap<View, Weak<Census>>>);
-
-impl Censuses {
-    fn slot(&self, view: View) -> Arc<Census> {
-        let mut slots = self.0.lock();
-        slots.retain(|_, slot| slot.strong_count() > 0);
-        let slot = slots.entry(view).or_default();
-        let census = slot.upgrade().unwrap_or_default();
-        *slot = Arc::downgrade(&census);
-        census
-    }
-}
-
 impl Survey<'_> {
     /// An Application's render at our commit or a newer one. `None` if it does not render.
     pub async fn outlook_of(&self, app: &App) -> Option<Arc<Outlook>> {
@@ -87,44 +67,48 @@ impl Survey<'_> {
     }
 
     /// Also returns the children that it made up, which are remembered only while someone holds them.
-    pub async fn siblings(&self, since: Option<&str>) -> (Vec<Sibling>, Vec<Arc<App>>) {
-        let existing = self.census().await;
-        let existing = existing.iter().filter(|look| look.app.uid != self.app.uid);
-        let prospects = self.prospects(existing.clone()).await;
-        let looks: Vec<_> = existing.chain(&prospects).collect();
-        let leaving = self.leaving(&looks);
-        let mut siblings = Vec::with_capacity(looks.len());
-        for look in looks {
+    pub async fn siblings(&self, since: Option<&str>) -> (Siblings, Vec<Arc<App>>) {
+        let census = self.census().await;
+        let own_place = census.places.get(&self.app.uid).copied();
+        let parents = census.parents.iter().filter(|place| Some(**place) != own_place);
+        let prospects = self.prospects(parents.map(|place| &census.looks[*place])).await;
+        let mut siblings = Siblings::new(census.roll.clone(), own_place, roll_of(&prospects));
+
+        let others =
+            || census.looks.iter().chain(&prospects).enumerate().filter(|(place, _)| Some(*place) != own_place);
+        let unrendered: Vec<_> = others().filter(|(_, look)| look.sibling.unrendered.is_some()).collect();
+        let leaving = OnceLock::new();
+        for (place, look) in unrendered {
             // One that is being removed is no destination, and one that is being changed is judged by its new spec.
             let is_replaced = || {
                 look.parent_reads.is_none()
-                    && (prospects.iter().any(|it| it.app.name == look.app.name) || leaving.contains(&look.app.name))
+                    && (prospects.iter().any(|it| it.app.name == look.app.name)
+                        || leaving.get_or_init(|| self.leaving(others().map(|(_, it)| it))).contains(&look.app.name))
             };
-            let mut sibling = look.sibling.clone();
-            let is_awaited =
-                match since.filter(|_| sibling.unrendered.is_some() && !sibling.is_elsewhere && !is_replaced()) {
-                    Some(since) => self.was_touched(look, since).await,
-                    None => false,
-                };
-            sibling.unrendered.take_if(|_| !is_awaited);
-            siblings.push(sibling);
+            let is_awaited = match since.filter(|_| !look.sibling.is_elsewhere && !is_replaced()) {
+                Some(since) => self.was_touched(look, since).await,
+                None => false,
+            };
+            if !is_awaited {
+                siblings.excuse(place);
+            }
         }
         (siblings, prospects.into_iter().map(|look| look.app).collect())
     }
 
     /// Looks at every Application of the tenant. Those that ask together, at one commit, share one answer; otherwise a
     /// commit that deletes from all of them would cost the square of their number.
-    async fn census(&self) -> Arc<[Look]> {
+    async fn census(&self) -> Arc<Census> {
         let take = || async {
             let all: Vec<_> = self.app.tenant.apps.read().values().map(|app| (app.clone(), None)).collect();
-            Arc::<[Look]>::from(self.look_at(all).await)
+            Arc::new(Census::of(self.look_at(all).await))
         };
         let Some(own) = self.own else { return take().await };
         let view = (Subject::latest(&own.sources), own.head.commit().map(str::to_owned).ok(), self.app.server());
         let slot = self.app.tenant.censuses.slot(view);
         let mut latest = slot.lock().await;
         match &*latest {
-            Some((began, looks)) if *began >= self.began => looks.clone(),
+            Some((began, census)) if *began >= self.began => census.clone(),
             _ => latest.insert((Instant::now(), take().await)).1.clone(),
         }
     }

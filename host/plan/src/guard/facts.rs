@@ -1,16 +1,13 @@
 //! What the guard is told about the world.
 
-use std::{
-    collections::{BTreeSet, HashMap},
-    sync::Arc,
-};
+use std::collections::{BTreeSet, HashMap};
 
 use holdfast_manifest::Node;
 use holdfast_objects::ObjectId;
 use serde_json::Value;
 
-use super::Limits;
-use crate::{Inventory, Keep, Millis, Options, Target};
+use super::{Limits, Siblings};
+use crate::{Keep, Millis, Options};
 
 #[derive(Default)]
 pub struct Facts {
@@ -27,7 +24,7 @@ pub struct Facts {
     /// For a candidate, what the cluster would delete along with it that cannot be rendered again.
     pub takes_along: HashMap<ObjectId, String>,
     /// The tenant's other Applications, and those that the renders would add.
-    pub siblings: Vec<Sibling>,
+    pub siblings: Siblings,
     /// The guard settings of the child Applications that exist.
     pub children: HashMap<ObjectId, Limits>,
     /// The hold ids that Approvals for this Application name.
@@ -49,20 +46,6 @@ pub struct Live {
     pub cascades: bool,
     /// For a CRD, the group and kind that it defines.
     pub defines: Option<(String, String)>,
-}
-
-#[derive(Clone, Default)]
-pub struct Sibling {
-    pub name: String,
-    pub inventory: Arc<Inventory>,
-    /// What it renders now. `None` if it is broken or suspended.
-    pub target: Option<Arc<Target>>,
-    /// It follows the same repository, and prunes on its own.
-    pub prunes: bool,
-    /// It deploys to another cluster, so it counts only toward the fleet-wide hold.
-    pub is_elsewhere: bool,
-    /// Why it has not rendered the commit, if the commit touched it. It might be where an object is moving to.
-    pub unrendered: Option<String>,
 }
 
 impl Live {
@@ -97,11 +80,5 @@ impl Live {
                 .then(|| (text(&object["spec"]["group"]), text(&object["spec"]["names"]["kind"]))),
             terminating: (!metadata["deletionTimestamp"].is_null()).then_some(finalizers),
         }
-    }
-}
-
-impl Sibling {
-    pub(super) fn claims(&self) -> impl Iterator<Item = &ObjectId> {
-        self.inventory.claims(self.target.as_deref()).filter(|_| !self.is_elsewhere)
     }
 }

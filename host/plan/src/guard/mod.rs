@@ -10,6 +10,7 @@ mod hold;
 mod in_use;
 mod limits;
 mod rules;
+mod siblings;
 #[cfg(test)]
 mod tests;
 
@@ -17,9 +18,10 @@ use holdfast_objects::{ObjectId, Refusal};
 
 use self::{case::Case, hold::Ruling, rules::Rule};
 pub use self::{
-    facts::{Facts, Live, Sibling},
+    facts::{Facts, Live},
     in_use::{CRON_JOB_LAG, Cleared, Deletion, Kept, Usage},
     limits::{Limits, loosened},
+    siblings::{Roll, Sibling, Siblings},
 };
 use crate::{Inventory, Millis, Standing, Target};
 

@@ -30,7 +30,7 @@ use holdfast_live::{Health, HealthChecks, Ignores};
 use holdfast_objects::{ObjectId, Reason, Refusal};
 use holdfast_plan::{
     Fleet, Inventory, Millis, Target, Version,
-    guard::{Cleared, Limits, Sibling},
+    guard::{Cleared, Limits, Siblings},
     short_digest,
 };
 
@@ -54,7 +54,7 @@ pub trait World: Sync {
     fn refresh(&self, uids: BTreeSet<Arc<str>>) -> BoxFuture<'_, ()>;
 
     /// Has every other Application render. One that cannot is waited for if it was touched after the commit `since`.
-    fn siblings<'a>(&'a self, since: Option<&'a str>) -> BoxFuture<'a, Vec<Sibling>>;
+    fn siblings<'a>(&'a self, since: Option<&'a str>) -> BoxFuture<'a, Siblings>;
 
     fn second_render_differs(&self) -> BoxFuture<'_, Result<bool, Refusal>>;
 

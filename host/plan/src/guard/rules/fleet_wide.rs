@@ -1,34 +1,25 @@
 //! The rule that looks at what one commit does to every Application.
 
-use std::collections::{BTreeSet, HashSet};
-
-use holdfast_objects::ObjectId;
+use std::collections::BTreeSet;
 
 use crate::{
-    Cause, Entry, Keep, Millis, Standing,
+    Cause, Millis,
     guard::{
-        Sibling,
         case::{Candidate, Case},
+        siblings::{Change, includes},
     },
 };
 
 /// How long a busy controller may take to bring a commit to its last Application.
 const STRAGGLER_LAG: Millis = 60_000;
 
-/// The commit that still rendered an object, and the one that no longer did.
-type Change<'a> = (&'a str, &'a str);
-
 /// A slip in a shared base takes a little from each of many Applications. One approval releases them all.
 pub fn fleet_wide(case: &mut Case) {
     let changes: BTreeSet<_> = case.open().filter_map(change_of).collect();
-    if changes.is_empty() {
-        return;
-    }
     let facts = case.facts;
-    let rendered: HashSet<_> = case.rendered().collect();
     for change @ (_, commit) in changes {
         let is_part = |it: &Candidate| change_of(it) == Some(change);
-        let count = 1 + facts.siblings.iter().filter(|it| deletes(it, change, &rendered)).count();
+        let count = 1 + facts.siblings.count_deleting(change, case.target);
         // Once held it stays held, although the count falls as Applications break or are deleted.
         if count <= facts.limits.max_applications && !case.open().any(|it| is_part(it) && it.departure.fleet_wide) {
             continue;
@@ -55,30 +46,4 @@ fn change_of<'a>(candidate: &Candidate<'a>) -> Option<Change<'a>> {
     let (previous, commit) = (&candidate.departure.previous_commit, &candidate.departure.commit);
     let changed = previous.split(',').zip(commit.split(',')).find(|(previous, commit)| previous != commit);
     changed.filter(|_| candidate.counts() && candidate.departure.cause == Cause::Prune)
-}
-
-/// An Application with several sources has a commit for each.
-fn includes(commits: &str, commit: &str) -> bool {
-    commits.split(',').any(|one| one == commit)
-}
-
-/// Whether the sibling has deleted, is deleting or is about to delete anything for the same change.
-fn deletes(sibling: &Sibling, (previous, commit): Change, rendered: &HashSet<&ObjectId>) -> bool {
-    let Some(target) = sibling.target.as_ref().filter(|_| sibling.prunes) else { return false };
-    let inventory = &sibling.inventory;
-    let would_go = |id, entry: &Entry| {
-        entry.hook.is_none() && entry.on_prune != Keep::Always && (sibling.is_elsewhere || !rendered.contains(id))
-    };
-    let has_deleted =
-        || inventory.farewells.iter().any(|farewell| farewell.counted && includes(&farewell.commit, commit));
-    let is_deleting = || {
-        inventory.departures().any(|(id, entry, it)| {
-            // Of two quick commits it may have seen only one, so either end of the change will do.
-            let is_same = includes(&it.commit, commit)
-                || (includes(&it.previous_commit, previous) && it.standing != Standing::Approved);
-            is_same && it.cause == Cause::Prune && !it.superseded && would_go(id, entry)
-        })
-    };
-    let is_about_to = || inventory.losses(target).any(|loss| !loss.superseded && would_go(loss.id, loss.entry));
-    has_deleted() || is_deleting() || is_about_to()
 }

@@ -1,6 +1,6 @@
 //! The rules that leave an object in the cluster and take it out of the inventory.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use holdfast_api::{GROUP, HOME};
 use holdfast_objects::ObjectId;
@@ -56,27 +56,17 @@ fn is_system(id: &ObjectId) -> bool {
 
 /// What another Application renders goes to that one.
 pub fn handover(case: &mut Case) {
-    let leaving: HashMap<_, _> = case.open().filter(|it| it.departure.is_final()).map(|it| (it.id, it.live)).collect();
-    // A record of an earlier object of that name, or a mere intent, would not let the heir delete this one later.
-    let has_taken = |heir: &Sibling, id: &ObjectId| {
-        heir.inventory
-            .entries
-            .get(id)
-            .zip(leaving[id])
-            .is_some_and(|(entry, live)| entry.uid.as_ref() == Some(&live.uid))
-    };
-    let mut heirs = HashMap::new();
-    for sibling in &case.facts.siblings {
-        for id in sibling.claims().filter(|id| leaving.contains_key(id)) {
-            if has_taken(sibling, id) || !heirs.contains_key(id) {
-                heirs.insert(id, sibling);
-            }
-        }
-    }
+    let siblings = &case.facts.siblings;
     case.decide(|it| {
-        let heir = heirs.get(it.id)?;
+        // A record of an earlier object of that name, or a mere intent, would not let the heir delete this one later.
+        let has_taken = |heir: &Sibling| {
+            let entry = heir.inventory.entries.get(it.id);
+            entry.zip(it.live).is_some_and(|(entry, live)| entry.uid.as_ref() == Some(&live.uid))
+        };
+        let heirs = it.departure.is_final().then(|| siblings.claimants(it.id))?;
+        let heir = heirs.min_by_key(|heir| !has_taken(heir))?;
         // The entry stays until the heir has its own, or the object would be nobody's if the heir never synced.
-        Some(if has_taken(heir, it.id) || it.departure.cause == Cause::Cascade {
+        Some(if has_taken(heir) || it.departure.cause == Cause::Cascade {
             Verdict::LetGo(format!("it was handed over to Application {}", heir.name))
         } else {
             Verdict::HandOver(heir.name.clone())

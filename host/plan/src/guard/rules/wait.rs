@@ -49,8 +49,7 @@ pub fn holds_rendered_objects(case: &mut Case) {
 /// An object may be moving to an Application that is broken. The wait ends in a hold, never in a delete.
 pub fn sibling_not_rendered(case: &mut Case) {
     let facts = case.facts;
-    let stuck = facts.siblings.iter().filter_map(|it| Some(format!("{} ({})", it.name, it.unrendered.as_ref()?)));
-    let stuck = some_of(stuck, 3);
+    let stuck = some_of(facts.siblings.awaited().map(|(name, why)| format!("{name} ({why})")), 3);
     if stuck.is_empty() {
         return;
     }

@@ -18,7 +18,7 @@ fn a_cluster_scoped_object_is_handed_to_a_sibling_that_could_not_discover_its_sc
     let ids = [id("Widget", "w"), id("Service", "s")];
     let mut app = App::of(&ids);
     let undiscovered = fit([manifest(&ids[0])], &SPEC, &APIS_WITHOUT_CUSTOM).unwrap();
-    app.facts.siblings = vec![sibling(&services("own", 1), undiscovered)];
+    app.facts.siblings = Siblings::from_iter([sibling(&services("own", 1), undiscovered)]);
     assert!(app.commit(&ids[1..]).cleared.is_empty());
     assert_eq!(app.inventory.entries[&ids[0]].departure.as_ref().unwrap().standing, Standing::HandingOver);
 }
@@ -33,7 +33,7 @@ fn an_object_that_is_still_rendered_under_another_group_is_let_go() {
 #[test]
 fn a_cascade_lets_go_of_a_namespace_that_a_sibling_renders_into() {
     let mut app = App::of(&[id("Namespace", "shop"), id("Service", "web")]);
-    app.facts.siblings = vec![sibling(&services("own", 1), target(&services("own", 1)))];
+    app.facts.siblings = Siblings::from_iter([sibling(&services("own", 1), target(&services("own", 1)))]);
     let review = app.cascade();
     assert_eq!((cleared(&review), &review.let_go[0].0), (vec!["web"], &id("Namespace", "shop")));
 }
@@ -53,7 +53,7 @@ fn no_approval_deletes_a_crd_whose_instances_are_rendered() {
 fn waiting_for_a_broken_sibling_ends_in_a_hold() {
     let ids = services("s", 2);
     let mut app = App::of(&ids);
-    app.facts.siblings = vec![Sibling { unrendered: Some("suspended".into()), ..Sibling::default() }];
+    app.facts.siblings = Siblings::from_iter([Sibling { unrendered: Some("suspended".into()), ..Sibling::default() }]);
     app.facts.now = 299_999;
     let review = app.commit(&ids[1..]);
     assert_eq!((cleared(&review), review.wake_at, app.rules()), (vec![], Some(300_000), vec![]));

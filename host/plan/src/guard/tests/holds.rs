@@ -64,12 +64,13 @@ fn one_approval_releases_a_fleet_wide_hold_unless_it_is_older_than_the_deletions
         let (a, b) = (services("a", 2), services("b", 2));
         let [mut first, mut second] = [App::of(&a), App::of(&b)];
         (first.facts.limits.max_applications, second.facts.limits.max_applications) = (1, 1);
-        (first.facts.siblings, first.facts.now) = (vec![sibling(&b, target(&b[1..]))], 10);
+        (first.facts.siblings, first.facts.now) = (Siblings::from_iter([sibling(&b, target(&b[1..]))]), 10);
         first.commit(&a[1..]);
         first.approve();
         assert_eq!(cleared(&first.commit(&a[1..])), ["a0"]);
 
-        second.facts.siblings = vec![Sibling { inventory: first.inventory.into(), ..sibling(&a, target(&a[1..])) }];
+        second.facts.siblings =
+            Siblings::from_iter([Sibling { inventory: first.inventory.into(), ..sibling(&a, target(&a[1..])) }]);
         second.inventory.note_departures(&target(&b[1..]), &crate::Occasion { now: seen_at, ..COMMIT });
         assert_eq!(cleared(&second.commit(&b[1..])), expected);
     }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use holdfast_objects::ObjectId;
 
-use super::{Facts, Live, Review, Sibling, review};
+use super::{Facts, Live, Review, Roll, Sibling, Siblings, review};
 use crate::{
     Hold, Inventory, Target,
     tests::{COMMIT, id, synced, target},

@@ -38,7 +38,7 @@ fn identities_are_compared_and_not_counts() {
 fn what_is_handed_over_counts_toward_no_hold() {
     let ids = services("s", 6);
     let mut app = App::of(&ids);
-    app.facts.siblings = vec![sibling(&services("own", 1), target(&ids[..4]))];
+    app.facts.siblings = Siblings::from_iter([sibling(&services("own", 1), target(&ids[..4]))]);
     assert_eq!(cleared(&app.commit(&ids[5..])), ["s4"]);
 }
 
@@ -66,10 +66,29 @@ fn a_commit_is_fleet_wide_at_more_than_ten_applications() {
         let ids = services("s", 2);
         let mut app = App::of(&ids);
         let losers = (0..others).map(|at| services(&format!("app{at}-"), 2));
-        app.facts.siblings = losers.map(|ids| sibling(&ids, target(&ids[1..]))).collect();
+        let losers = losers.map(|ids| sibling(&ids, target(&ids[1..])));
         let [old, new] = ["cfg-aaaaaa", "cfg-bbbbbb"].map(|name| [id("ConfigMap", name)]);
-        app.facts.siblings.push(sibling(&old, target(&new)));
+        app.facts.siblings = losers.chain([sibling(&old, target(&new))]).collect();
         app.commit(&ids[1..]);
         assert_eq!(app.rules(), rules);
+    }
+}
+
+#[test]
+fn on_a_shared_roll_none_counts_itself_or_what_another_takes() {
+    // Twelve lose an object each. A prospect takes the first one's, and the last takes the second's.
+    let ids: Vec<_> = (0..12).map(|at| services(&format!("app{at}-"), 2)).collect();
+    let rendered = |at: usize| [&ids[at][1..], if at == 11 { &ids[1][..1] } else { &[] }].concat();
+    let roll: Arc<Roll> = Arc::new((0..12).map(|at| sibling(&ids[at], target(&rendered(at)))).collect());
+    for (has_prospect, rules) in [(false, vec!["FleetWide"]), (true, vec![])] {
+        for (at, own) in ids.iter().enumerate() {
+            let mut app = App::of(own);
+            let prospects = has_prospect.then(|| sibling(&[], target(&ids[0][..1]))).into_iter().collect();
+            app.facts.siblings = Siblings::new(roll.clone(), Some(at), prospects);
+            let review = app.commit(&rendered(at));
+            let is_taken = at == 1 || (at == 0 && has_prospect);
+            assert_eq!(app.rules(), if is_taken { vec![] } else { rules.clone() }, "{at}");
+            assert_eq!(cleared(&review).len(), usize::from(has_prospect && !is_taken), "{at}");
+        }
     }
 }

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     Cause,
-    guard::{Facts, Limits, Live, Sibling, Usage},
+    guard::{Facts, Limits, Live, Sibling, Siblings, Usage},
     tests::id,
 };
 
@@ -49,7 +49,7 @@ impl Pass<'_> {
     }
 
     /// A broken one is waited for if its files changed after our oldest undecided departure was last rendered.
-    fn siblings(&mut self) -> Vec<Sibling> {
+    fn siblings(&mut self) -> Siblings {
         let undecided = self.inventory.departures().map(|(.., it)| it).filter(|it| !it.is_cleared());
         let oldest = undecided.min_by_key(|it| it.since).filter(|_| !self.world.apps[self.at].deleting);
         let since: Option<Commit> = oldest.map(|it| it.previous_commit.parse().unwrap());
