@@ -83,7 +83,10 @@ fn on_a_shared_roll_none_counts_itself_or_what_another_takes() {
     for (has_prospect, rules) in [(false, vec!["FleetWide"]), (true, vec![])] {
         for (at, own) in ids.iter().enumerate() {
             let mut app = App::of(own);
-            let prospects = has_prospect.then(|| sibling(&[], target(&ids[0][..1]))).into_iter().collect();
+            let prospects = has_prospect
+                .then(|| Sibling { target: Some(Arc::new(target(&ids[0][..1]))), ..Sibling::default() })
+                .into_iter()
+                .collect();
             app.facts.siblings = Siblings::new(roll.clone(), Some(at), prospects);
             let review = app.commit(&rendered(at));
             let is_taken = at == 1 || (at == 0 && has_prospect);
