@@ -39,6 +39,10 @@ const NEVER_TAKEN: [&str; 9] = [
 /// Argo CD may add it to every object, and selectors such as a ServiceMonitor's come to depend on it.
 const INSTANCE_LABEL: &str = "f:app.kubernetes.io/instance";
 
+/// A label that no object has, and that we hold from a takeover until the apply after it. Taking back an edited field
+/// makes our set of fields what it was, so without this an apply that never came would leave the edit unseen.
+const UNAPPLIED_LABEL: &str = "f:holdfast.dev/unapplied";
+
 /// What to take, for one manifest.
 #[derive(Clone, Copy)]
 pub struct Takeover<'a> {
@@ -136,6 +140,7 @@ impl Takeover<'_> {
         {
             return None;
         }
+        ours["f:metadata"]["f:labels"][UNAPPLIED_LABEL] = json!({});
         let api_version = &self.manifest["apiVersion"];
         after.push(json!({"manager": MANAGER, "operation": "Apply", "apiVersion": api_version, "fieldsType": "FieldsV1", "fieldsV1": ours}));
         Some(after)

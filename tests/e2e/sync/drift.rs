@@ -103,3 +103,36 @@ fn a_webhook_that_fails_for_one_object_does_not_stop_the_rest() {
     scene.plane().delete("MutatingWebhookConfiguration", "", &scene.namespace);
     reverted(&scene, "other");
 }
+
+#[test]
+fn a_repair_that_stops_between_its_two_writes_is_not_forgotten() {
+    let mut scene = scene();
+    let commit = scene.deploy(&[&config_map("a", "ours")], json!({}));
+    // It lets through the dry runs and the takeover, but not the apply.
+    let allowed = "request.dryRun || object.data.key != 'ours' || (oldObject != null && oldObject.data.key == 'ours')";
+    let rule = json!({"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE", "UPDATE"], "resources": ["configmaps"]});
+    let only_here = json!({"matchLabels": {"kubernetes.io/metadata.name": scene.namespace}});
+    let matches = json!({"resourceRules": [rule], "namespaceSelector": only_here});
+    let policy = json!({"matchConstraints": matches, "validations": [{"expression": allowed, "message": "not now"}]});
+    let binding = json!({"policyName": scene.namespace, "validationActions": ["Deny"]});
+    for (kind, spec) in [("ValidatingAdmissionPolicy", policy), ("ValidatingAdmissionPolicyBinding", binding)] {
+        let (group, metadata) = ("admissionregistration.k8s.io/v1", json!({"name": scene.namespace}));
+        let object = json!({"apiVersion": group, "kind": kind, "metadata": metadata, "spec": spec});
+        scene.plane().kubectl_on(&["create", "-f", "-"], &object.to_string());
+    }
+    until("the policy", || {
+        let create = ["create", "configmap", "trial", "--from-literal=key=ours", "-n", &scene.namespace];
+        let output = scene.plane().kubectl().args(create).output().unwrap();
+        scene.kube("delete configmap trial --ignore-not-found");
+        String::from_utf8_lossy(&output.stderr).contains("not now").then_some(())
+    });
+
+    scene.edit("kubectl-edit", "ConfigMap", "a", json!({"data": {"key": "theirs"}}));
+    scene.says("not now");
+    scene.controller = None;
+    scene.kube(&format!("delete validatingadmissionpolicybinding {}", scene.namespace));
+    scene.start_controller();
+    until("the repair", || (scene.value("a") == "ours").then_some(()));
+    scene.synced("web", &commit);
+    assert!(!scene.field("ConfigMap", "a", "/metadata").to_string().contains("unapplied"));
+}
