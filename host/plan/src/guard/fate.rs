@@ -6,7 +6,7 @@ use super::{
     Cleared, Review,
     case::{Candidate, Verdict},
 };
-use crate::{Departure, Inventory, Millis, Standing};
+use crate::{Cause, Departure, Inventory, Millis, Standing};
 
 pub enum Fate {
     /// Holdfast's own delete has gone through. It was remembered when it was sent.
@@ -37,7 +37,13 @@ impl Candidate<'_> {
                 (Standing::HandingOver, Some(format!("Application {heir} renders it now")))
             }
             Some(Verdict::Held) if self.charges.is_empty() => {
-                (Standing::Held, Some("it is part of the hold".to_owned()))
+                let why = match departure.cause {
+                    Cause::Prune => "it is no longer rendered",
+                    Cause::Cascade => "its Application is being deleted",
+                    Cause::Recreate => "it must be replaced to change an immutable field",
+                    Cause::Hook => "it is a hook that is due to go",
+                };
+                (Standing::Held, Some(why.to_owned()))
             }
             Some(Verdict::Held) => (Standing::Held, Some(self.charges.join("; "))),
             // The approver could not be told what it would take along, so that rule must still see it.
