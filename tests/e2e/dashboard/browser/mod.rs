@@ -2,6 +2,8 @@ mod application;
 mod fleet;
 mod hold;
 
+use std::{panic::Location, path::Path};
+
 use holdfast_test_support::{Browser, config_map};
 use serde_json::{Value, json};
 
@@ -24,9 +26,12 @@ fn write_configs(scene: &Scene, app: &str, names: &[&str]) {
     scene.repo.write(&format!("{app}/configs.yaml"), objects.join("---\n"));
 }
 
-/// No script failed, nothing came from elsewhere, and the view fits a phone.
+/// No script failed, nothing came from elsewhere, and the view fits a phone. It leaves a picture for people to look at.
 #[track_caller]
 fn assert_sound(browser: &Browser) {
+    let caller = Location::caller();
+    let view = Path::new(caller.file()).file_stem().unwrap().display();
+    browser.screenshot(&Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("dashboard-{view}-{}.png", caller.line())));
     assert_eq!(browser.errors(), [] as [Value; 0]);
     let foreign = "performance.getEntriesByType('resource').map(it => it.name).filter(it => !it.startsWith(origin))";
     assert_eq!(browser.eval(foreign), json!([]));
