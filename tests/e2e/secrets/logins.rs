@@ -46,19 +46,26 @@ fn each_store_reads_as_its_own_identity_and_each_path_once() {
         await_password(&scene, name, &format!("{name}'s own"));
     }
 
-    // One commit has all three render at once, with the tokens that they already have.
     vault.start_auditing();
-    let commit = scene.repo.commit();
-    logins.iter().for_each(|(name, _)| drop(scene.synced(name, &commit)));
-    let mut requests = vault.requests();
-    requests.retain(|(path, _)| !path.starts_with("sys/audit"));
-    requests.sort();
+    let requests_after = |commit: String| {
+        logins.iter().for_each(|(name, _)| drop(scene.synced(name, &commit)));
+        let mut requests = vault.requests();
+        requests.retain(|(path, _)| !path.starts_with("sys/audit"));
+        requests.sort();
+        requests
+    };
+    assert_eq!(requests_after(scene.repo.write("README.md", "No Application reads this.").commit()), []);
+
+    // One commit has all three render at once, with the tokens that they already have.
+    for (name, _) in &logins {
+        scene.repo.write(&format!("{name}/empty.yaml"), "# Nothing yet.\n");
+    }
     let own = |name: &str| {
         let mut policies = ["default", name];
         policies.sort_unstable();
         (format!("secret/data/{name}/db"), json!(policies).to_string())
     };
-    assert_eq!(requests, ["blue", "green", "red"].map(own));
+    assert_eq!(requests_after(scene.repo.commit()), ["blue", "green", "red"].map(own));
 
     scene.repo.write("red/db.yaml", secret("red", "<path:secret/data/blue/db#password>")).commit();
     await_refusal(&scene, "red", "SecretUnavailable", "secret/data/blue/db: SecretStore red: Vault denied permission");
