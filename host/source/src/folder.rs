@@ -23,13 +23,19 @@ pub struct Folder {
     submodule_paths: OnceLock<HashSet<String>>,
     /// Every path is walked from the root, so most of what is looked at is one of these.
     folders: Mutex<HashSet<String>>,
+    left_out: HashSet<String>,
 }
 
 impl Folder {
     pub fn open(root: &Path) -> Result<Self, TreeError> {
         let root = Dir::open_ambient_dir(root, cap_std::ambient_authority())
             .map_err(|cause| TreeError::io(&root.to_string_lossy(), cause))?;
-        Ok(Self { root, submodule_paths: OnceLock::new(), folders: Mutex::default() })
+        Ok(Self { root, submodule_paths: OnceLock::new(), folders: Mutex::default(), left_out: HashSet::new() })
+    }
+
+    /// As if these files and folders were not there.
+    pub fn without(self, paths: HashSet<String>) -> Self {
+        Self { left_out: paths, ..self }
     }
 
     /// The walk has vetted the path, but the folder may have changed since, so nothing is taken on trust.
@@ -59,6 +65,9 @@ impl Folder {
                 continue;
             }
             let name = String::from_utf8(name).map_err(|error| TreeError::non_utf8(path, error.as_bytes()))?;
+            if self.left_out.contains(format!("{path}/{name}").trim_start_matches('/')) {
+                continue;
+            }
             let mut file_type = entry.file_type().map_err(io)?;
             // Some file systems leave the type out of a listing.
             if file_type == cap_std::fs::FileType::unknown() {
@@ -96,6 +105,9 @@ impl Nodes for Folder {
     fn child(&self, (): (), path: &str) -> Result<Option<Node<()>>, TreeError> {
         if self.folders.lock().contains(path) {
             return Ok(Some(Node::Directory(())));
+        }
+        if self.left_out.contains(path) {
+            return Ok(None);
         }
         let (parent, name) = walk::split(path);
         // One system call where cap-std makes three. Only the type is taken from it: names, link targets

@@ -64,6 +64,27 @@ fn it_shows_what_is_created_changed_and_deleted_in_the_work_tree_or_a_commit() {
 }
 
 #[test]
+fn what_git_ignores_is_not_in_the_work_tree() {
+    let repo = platform();
+    repo.write(".gitignore", "*.local.yaml\nout/\nweb/3.yaml\n");
+    repo.write("web/mine.local.yaml", config_map("mine", "1")).write("web/3.yaml", config_map("web-3", "tracked"));
+    repo.write("out/web.yaml", application("web", json!({"path": "db"})).to_string());
+    assert_eq!(diff(&repo), lines(1, &["web change web-3"]));
+
+    // A new folder that has both kinds of file.
+    declare(&repo, "new", json!({}));
+    repo.write("new/a.yaml", config_map("a", "1")).write("new/b.local.yaml", config_map("b", "1"));
+    assert_eq!(diff(&repo), lines(1, &["new create a", "web change web-3"]));
+
+    repo.write("db/0.yaml", config_map("db-0", "2"));
+    assert_eq!(changes(&mut command(repo.path(), "--from HEAD -f out")), lines(1, &["web change db-0"]));
+
+    // The controller would not find the file either.
+    repo.write("web/kustomization.yaml", "resources: [0.yaml, mine.local.yaml]");
+    assert_says(&text(&repo, "web"), 3, &["mine.local.yaml"], &[]);
+}
+
+#[test]
 fn it_says_what_the_guard_would_hold_hand_over_or_refuse() {
     let repo = platform();
     repo.write("web/claim.yaml", CLAIM).commit();

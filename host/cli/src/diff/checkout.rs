@@ -41,10 +41,14 @@ impl Checkout {
         Ok(Self { root: root::of_checkout(root)?, names: OnceLock::new(), refs: OnceLock::new() })
     }
 
-    /// With no revision, the work tree.
+    /// With no revision, the work tree, less what git ignores: no commit would deploy that.
     pub fn at(&self, local: &Local, revision: Option<&str>) -> anyhow::Result<Revision> {
         let Some(revision) = revision else {
-            return Ok(Revision { name: WORK_TREE.into(), opened: root::open(&self.root)? });
+            let ignored =
+                self.git(&["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])?;
+            let ignored = ignored.iter().flat_map(|list| list.split_terminator('\0'));
+            let ignored = ignored.map(|path| path.trim_end_matches('/').to_owned()).collect();
+            return Ok(Revision { name: WORK_TREE.into(), opened: root::open(&self.root, ignored)? });
         };
         let commit =
             self.git(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{revision}^{{commit}}")])?;
@@ -55,6 +59,10 @@ impl Checkout {
         let opened =
             local.fetch(&Subject::default(), &source, commit.trim()).map_err(|why| anyhow::anyhow!(why.message))?;
         Ok(Revision { name: commit.trim().to_owned(), opened })
+    }
+
+    pub fn ignores(&self, path: &str) -> anyhow::Result<bool> {
+        Ok(self.git(&["check-ignore", "--quiet", "--", &format!("./{path}")])?.is_some())
     }
 
     /// Settles which repository this is. A wrong guess would make every diff empty, so doubt is an error.

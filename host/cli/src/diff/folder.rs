@@ -17,7 +17,7 @@ pub type Key = (String, String);
 
 /// Where `-f` points.
 pub struct Place {
-    /// Unless it is in the checkout, where each revision has its own.
+    /// Unless it is in the checkout and not ignored, so that each revision has its own.
     outside: Option<SharedTree>,
     path: String,
 }
@@ -32,7 +32,9 @@ pub struct Found {
 impl Place {
     pub fn of(checkout: &Checkout, file: Option<&Path>) -> anyhow::Result<Self> {
         let Some(file) = file else { return Ok(Self { outside: None, path: String::new() }) };
-        if let Ok((_, path)) = root::split(file, Some(&checkout.root)) {
+        if let Ok((_, path)) = root::split(file, Some(&checkout.root))
+            && !checkout.ignores(&path)?
+        {
             return Ok(Self { outside: None, path });
         }
         let real = file.canonicalize().with_context(|| format!("cannot read {}", file.display()))?;

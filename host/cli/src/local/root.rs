@@ -1,6 +1,7 @@
 //! Decides what counts as the repository.
 
 use std::{
+    collections::HashSet,
     env,
     path::{Path, PathBuf},
     sync::Arc,
@@ -54,8 +55,8 @@ pub fn of_checkout(root: Option<&Path>) -> anyhow::Result<PathBuf> {
 }
 
 /// The files as they are now, at the commit that is checked out if there is one.
-pub fn open(root: &Path) -> anyhow::Result<Opened> {
-    let (tree, root) = (Arc::new(Folder::open(root)?), root.to_owned());
+pub fn open(root: &Path, left_out: HashSet<String>) -> anyhow::Result<Opened> {
+    let (tree, root) = (Arc::new(Folder::open(root)?.without(left_out)), root.to_owned());
     let head = move || {
         let remote = Remote { url: root.to_str()?.to_owned(), credentials: <_>::default() };
         // A local repository is opened in place, so the folder for stores is never used.

@@ -111,7 +111,7 @@ fn open(local: &Local, subject: &Subject, root: &Path) -> anyhow::Result<Vec<Ope
     let (sources, remote) = (subject.spec.all_sources(), |source: &Source| Remote::of(source, &source.target_revision));
     let checked_out = sources.iter().find(|source| !source.is_chart()).map(remote);
     let open = |source: &Source| match Some(remote(source)) == checked_out {
-        true => root::open(root),
+        true => root::open(root, <_>::default()),
         false => Ok(local.fetch(subject, source, &source.target_revision)?),
     };
     sources.iter().map(open).collect()
