@@ -102,6 +102,20 @@ fn lists_give_their_items() {
 }
 
 #[test]
+fn labels_and_annotations_are_set_beside_those_that_are_there() {
+    let mut object =
+        yaml::parse("a.yaml", "metadata:\n  labels: {app: web, team: old}\n  annotations:").unwrap().remove(0);
+    object.set_label("team", "db").unwrap();
+    object.set_annotation("replicas", "3").unwrap();
+    let metadata = json!({"labels": {"app": "web", "team": "db"}, "annotations": {"replicas": "3"}});
+    assert_eq!(object, Node::from(json!({"metadata": metadata})));
+
+    let mut object = yaml::parse("a.yaml", "metadata:\n  annotations: [a]").unwrap().remove(0);
+    let fault = object.set_annotation("a", "b").unwrap_err().to_string();
+    assert!(fault.starts_with("a.yaml:2"), "{fault}");
+}
+
+#[test]
 fn typed_reads_report_the_line() {
     #[derive(Debug, serde::Deserialize)]
     #[serde(deny_unknown_fields)]
