@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use holdfast_objects::is_finished;
 use serde_json::Value;
 
-use crate::json::{Lenient, is_finished, replicas};
+use crate::json::{Lenient, replicas};
 
 const CONFIG_MAP: &str = "ConfigMap";
 const SECRET: &str = "Secret";

@@ -39,15 +39,6 @@ pub fn is_terminating(object: &Value) -> bool {
     !object["metadata"]["deletionTimestamp"].is_null()
 }
 
-/// Whether this is a Job or Pod that has run to its end, well or badly.
-pub fn is_finished(group: &str, kind: &str, object: &Value) -> bool {
-    match (group, kind) {
-        ("", "Pod") => matches!(object["status"]["phase"].text(), "Succeeded" | "Failed"),
-        ("batch", "Job") => ["Complete", "Failed"].iter().any(|end| condition(object, end, "True").is_some()),
-        _ => false,
-    }
-}
-
 /// The position of each item by its `name`, if every item has one of its own.
 pub fn positions_by_name(items: &[Value]) -> Option<BTreeMap<&str, usize>> {
     let named = items.iter().enumerate().map(|(position, item)| Some((item["name"].as_str()?, position)));

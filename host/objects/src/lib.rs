@@ -1,6 +1,7 @@
 //! What a render hands to the planner: validated objects, or the reason there are none.
 
 mod cause;
+mod finished;
 mod id;
 mod redact;
 mod refusal;
@@ -8,6 +9,7 @@ mod rendered;
 mod unresolved;
 
 pub use cause::root_cause;
+pub use finished::is_finished;
 pub use holdfast_manifest::Text;
 pub use id::ObjectId;
 pub use redact::{MASK, Redactor};

@@ -10,13 +10,14 @@ mod workloads;
 use std::sync::LazyLock;
 
 use holdfast_api::HealthState;
+use holdfast_objects::is_finished;
 use regex_lite::Regex;
 use serde_json::Value;
 
 pub use checks::HealthChecks;
 pub use pods::pod_trouble;
 
-use crate::json::{Lenient, is_finished, is_terminating};
+use crate::json::{Lenient, is_terminating};
 
 const MAX_MESSAGE_BYTES: usize = 512;
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use holdfast_manifest::Node;
-use holdfast_objects::ObjectId;
+use holdfast_objects::{ObjectId, is_finished};
 use serde_json::Value;
 
 use super::{Limits, Siblings};
@@ -60,20 +60,13 @@ impl Live {
         let unreadable =
             Options { on_prune: Keep::UntilConfirmed, on_cascade: Keep::UntilConfirmed, ..Options::default() };
         let options = Options::default().for_object(&Node::from(marks), &mut Vec::new()).unwrap_or(unreadable);
-        let mut conditions = object["status"]["conditions"].as_array().into_iter().flatten();
         Self {
             uid: text(&metadata["uid"]),
             resource_version: text(&metadata["resourceVersion"]),
             nonce: metadata["labels"][crate::NONCE_LABEL].as_str().map(str::to_owned),
             on_prune: options.on_prune,
             on_cascade: options.on_cascade,
-            finished: match id.group_kind() {
-                ("batch", "Job") => {
-                    conditions.any(|it| it["status"] == "True" && (it["type"] == "Complete" || it["type"] == "Failed"))
-                }
-                ("", "Pod") => object["status"]["phase"] == "Succeeded" || object["status"]["phase"] == "Failed",
-                _ => false,
-            },
+            finished: is_finished(&id.group, &id.kind, object),
             cascades: id.kind == "Application"
                 && finalizers.iter().any(|finalizer| holdfast_api::is_cascade_finalizer(finalizer)),
             defines: (id.kind == "CustomResourceDefinition")
