@@ -22,6 +22,19 @@ const FLAGS: &str = "--headless --disable-gpu --disable-quic --no-first-run --di
 /// Stops chromedriver and Chromium when its input closes, which also happens if this process is killed.
 const JANITOR: &str = r#"chromedriver --port=0 >"$0" 2>&1 </dev/null & read -r _; kill -KILL 0"#;
 
+/// A notice that comes or goes can move an element after the driver has aimed. Such a click must reach nothing else.
+const AIM: &str = "
+const [element] = arguments;
+let hit = false;
+const watch = (event) => {
+  hit ||= event.composedPath().includes(element);
+  if (hit) return;
+  event.preventDefault();
+  event.stopPropagation();
+};
+addEventListener('click', watch, true);
+window.missed = () => (removeEventListener('click', watch, true), !hit);";
+
 /// A headless Chromium with an empty profile.
 pub struct Browser {
     janitor: Child,
@@ -127,14 +140,17 @@ impl Browser {
         until(&format!("{selector} to be {texts:?}"), || (self.texts(selector) == texts).then_some(()));
     }
 
-    /// With the mouse, once the element is there and nothing covers it.
+    /// With the mouse, once the element is there, nothing covers it and it stays put.
     #[track_caller]
     pub fn click(&self, selector: &str) {
         until(&format!("{selector} to take a click"), || {
             let query = json!({"using": "css selector", "value": selector});
             let element = self.call(Method::POST, "/element", Some(query)).ok()?;
             let id = element.as_object()?.values().next()?.as_str()?;
-            self.call(Method::POST, &format!("/element/{id}/click"), Some(json!({}))).ok()
+            self.call(Method::POST, "/execute/sync", Some(json!({"script": AIM, "args": [element]}))).ok()?;
+            let clicked = self.call(Method::POST, &format!("/element/{id}/click"), Some(json!({})));
+            let missed = self.eval("window.missed?.()") == true;
+            clicked.ok().filter(|_| !missed)
         });
     }
 
